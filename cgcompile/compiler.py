@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from cgcompile import limits
 from cgcompile.bnb.costs import Costs
 from cgcompile.bnb.method import SEARCH, methods
 from cgcompile.bnb.plan import SearchPlan, Space
@@ -19,7 +20,6 @@ from cgcompile.search.strategy import Meter, no_meter
 from cgcompile.transforms.domains import Domains
 from cgcompile.tuning import Tuning
 
-_AVR_OBJECT_BYTES = 32_767
 _AVR_INDICES = 65_535
 _FITS = 3
 _DOUBT = 0.25  # the share by which specialised code may exceed its estimate, and still meet a budget
@@ -71,8 +71,8 @@ class Compiler:
     def _least_search(self) -> SearchPlan:
         space = Space.of(self.job, Costs.of(self.job, self.domains), self.meter)
         search = SearchPlan(space, space.table_words)
-        least = footprint(Image(Program(self.job, self.domains, self.tuning, (), search))).ram_bytes
-        if self.job.ram is not None and least > self.job.ram:
+        least = footprint(Image(Program.of(self.job, self.domains, self.tuning, (), search))).ram_bytes
+        if self.job.ram is not None and least > self.job.ram and self.job.queries == ("mpe",):
             raise BudgetError(
                 f"ram: {self.job.ram} bytes cannot be met; the least for branch and bound is {least}, "
                 "as it copies the tables into RAM"
@@ -106,7 +106,7 @@ class Compiler:
                     for planner, query in zip(self.planners, queries, strict=True)
                 )
                 tuning = leaner
-            images.append(Image(Program(self.job, self.domains, leaner, queries, self.search)))
+            images.append(Image(Program.of(self.job, self.domains, leaner, queries, self.search)))
             used = footprint(images[-1])
             if self.job.flash is None or used.flash_bytes + _DOUBT * used.flash["specialised code"] <= self.job.flash:
                 break
@@ -138,6 +138,11 @@ class Compiler:
         least = footprint(image).ram_bytes
         if least <= budget:
             return image
+        if self.search and footprint(image).cells <= (image.search.memory[1] if image.search else 0) + _PADDING:
+            raise BudgetError(
+                f"ram: {budget} bytes cannot be met; the least found is {least}, "
+                "as branch and bound copies the tables into RAM"
+            )
         planner, query = max(
             zip(self.planners, image.program.queries, strict=True), key=lambda pair: pair[1].memory.cells
         )
@@ -154,7 +159,7 @@ class Compiler:
         points = [(footprint(image).ram_bytes, image.program.queries[0].nests.work)]
         for query in planner.shrinking(tuning):
             queries = (query, *image.program.queries[1:])
-            smaller = Image(Program(self.job, self.domains, tuning, queries, self.search))
+            smaller = Image(Program.of(self.job, self.domains, tuning, queries, self.search))
             points.append((footprint(smaller).ram_bytes, query.nests.work))
         front: list[tuple[int, int]] = []
         for ram, work in sorted(points):
@@ -179,8 +184,9 @@ def _check_avr(image: Image) -> None:
     """AVR has 16-bit sizes and indices."""
     flash = footprint(image).flash
     largest = max([flash["node structs"], *(len(array.data) for array in image.context.arrays.pool.values())])
-    if largest > _AVR_OBJECT_BYTES or image.nodes.largest_index > _AVR_INDICES:
+    if largest > limits.AVR_OBJECT_BYTES or image.nodes.largest_index > _AVR_INDICES:
         raise BudgetError(
-            f"{image.program.job.target.name} cannot address this model: an array may have {_AVR_OBJECT_BYTES} bytes "
-            f"and a table {_AVR_INDICES} cells, and it needs {largest} bytes and {image.nodes.largest_index} cells"
+            f"{image.program.job.target.name} cannot address this model: an array may have "
+            f"{limits.AVR_OBJECT_BYTES} bytes and a table {_AVR_INDICES} cells, and it needs {largest} bytes and "
+            f"{image.nodes.largest_index} cells"
         )

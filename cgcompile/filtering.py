@@ -14,14 +14,11 @@ class Belief:
 
     def __init__(self, library: Any, step: Callable[[Evidence | None, Any], Result], saved: bytes | None) -> None:
         self._step = step
-        self._memory = ffi().new("uint64_t[]", -(-library.host_belief_bytes() // 8))
-        self._bytes = ffi().buffer(self._memory, library.host_belief_bytes())
+        self._memory = ffi().new("uint64_t[]", library.host_belief_bytes() // 8)
+        self._bytes = ffi().buffer(self._memory)
         library.host_init(self._memory)
-        if saved is not None:
-            if len(saved) == len(self._bytes):
-                self._bytes[:] = saved
-            if len(saved) != len(self._bytes) or not library.host_belief_is_valid(self._memory):
-                raise EvidenceError("the saved belief is damaged, or belongs to another model or number type")
+        if saved is not None and not library.host_open(bytes(saved), len(bytes(saved)), self._memory):
+            raise EvidenceError("the saved belief is damaged, or belongs to another model or number type")
 
     def step(self, evidence: Evidence | None = None) -> Result:
         """Take one slice's readings. `log10_pe` is that of all steps so far. After an error the belief is unchanged."""

@@ -10,3 +10,4 @@ TABLE_CELLS = 2**25  # of all tables together
 WORK = 2 * 10**10  # of one pass over a schedule
 CACHE_CELLS = 2**28
 WIDTH = 120  # variables in one cache-domain
+AVR_OBJECT_BYTES = 32_767  # of one array

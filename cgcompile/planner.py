@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cgcompile import limits
+from cgcompile.arithmetic import NUMBERS
 from cgcompile.emit.signature import Signature
 from cgcompile.errors import BudgetError
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Etree
 from cgcompile.job import Job
+from cgcompile.precision import within_tolerance
 from cgcompile.program import Query
 from cgcompile.schedule.layout import lay_out
 from cgcompile.schedule.lower import lower
@@ -39,7 +41,7 @@ class Planner:
         options = job.options
         self.problem = pose(job, domains, query)
         if job.order is None:
-            self.problem = fold(self.problem, job.number, tuning.fold_cells, tuning.leaf_cells)
+            self.problem = fold(self.problem, tuning.fold_cells, tuning.leaf_cells)
         self.searches = options.heuristic == "search" and job.order is None
         self.tally_order = Signature(job).variables
         self.state: State | None = None
@@ -89,10 +91,11 @@ class Planner:
 
     def _lowered(self, nests: Nests, tuning: Tuning, buffer_cells: int) -> Query:
         job = self.job
-        root = build_terms(self.problem, nests, job.number, Allowance(buffer_cells, tuning.merge_cells))
+        root = build_terms(self.problem, nests, Allowance(buffer_cells, tuning.merge_cells))
         layouts = lay_out(root, nests.tree, move_tables=tuning.vectors)
         schedule = lower(self.problem, root, layouts, self.domains.indexed)
-        return Query(self.problem, nests, schedule, MemoryPlan.of(schedule, self.tally_order), job.number)
+        schedule, number = within_tolerance(self.problem, schedule, NUMBERS[job.number])
+        return Query(self.problem, nests, schedule, MemoryPlan.of(schedule, self.tally_order), number)
 
     def _packed(self, query: Query) -> Query:
         return replace(query, memory=MemoryPlan.of(query.schedule, self.tally_order, thorough=True))

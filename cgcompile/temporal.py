@@ -24,6 +24,7 @@ class Transition:
     started: int
     past: frozenset[int]  # the user's variables that are not part of the current slice
     identity: int  # 32 bits that tell this filter's beliefs from those of another
+    carried: int  # 32 bits that follow from the names and states of `current` alone
 
     @property
     def before(self) -> dict[int, int]:
@@ -62,9 +63,15 @@ def transition(network: Network, slices: Sequence[str], number: str) -> Transiti
     for variable in before.values():
         later[variable] = Table((variable,), np.ones(len(variables[variable].states)))
     tables = [_either(started, table, later[child]) if child in later else table for child, table in first.items()]
-    digest = hashlib.sha256(ascii((network.digest, list(before.items()), number)).encode()).digest()
+    identity = _hash((network.digest, list(before.items()), number))
+    carried = _hash([(variables[variable].name, variables[variable].states) for variable in before])
     step = replace(whole, variables=tuple(variables), tables=tuple(tables), temporal=())
-    return Transition(step, tuple(before.values()), tuple(before), started, frozenset(past), int.from_bytes(digest[:4]))
+    return Transition(step, tuple(before.values()), tuple(before), started, frozenset(past), identity, carried)
+
+
+def _hash(value: object) -> int:
+    """Saved beliefs hold this, so neither it nor what it is given may change."""
+    return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:4])
 
 
 def _either(started: int, first: Table, later: Table) -> Table:

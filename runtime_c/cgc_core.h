@@ -8,7 +8,7 @@
 #ifndef CGC_CORE_H
 #define CGC_CORE_H
 
-#if CGC_GENERATED_FOR != 1
+#if CGC_GENERATED_FOR != 2
 #error "This runtime does not match the generated code. Generate the model again."
 #endif
 
@@ -30,6 +30,14 @@
 #endif
 #else
 #define CGC_ROM __flash
+#endif
+
+/* The linker puts program-memory data first, and PROGMEM reaches only the first 64 KB. Tables that can be read from
+ * anywhere therefore stand among the code, where they cannot push the firmware's own data out of its reach. */
+#if defined(__AVR_HAVE_ELPM__)
+#define CGC_TABLE __attribute__((section(".text.cgc_tables"), aligned(2))) CGC_ROM
+#else
+#define CGC_TABLE CGC_ROM
 #endif
 
 /* The stack bound counts one frame for each of these functions, so they must not be merged. */

@@ -101,9 +101,9 @@ static inline cgc_wide_t cgc_weigh(const cgc_evidence_t *evidence, cgc_probabili
             for (size_t i = 0U; i < variable->kept; i++) {
                 const cgc_wide_t value = weighted ? cgc_wide_likelihood(given[cgc_state_of(variable, i)]) : largest;
                 if (wide != NULL) {
-                    wide[cell] = value;
+                    cgc_wide_put(wide, cell, value);
                 } else {
-                    plain[cell] = cgc_wide_share(value, largest);
+                    plain[cell] = cgc_wide_share(value, cgc_wide_divisor(largest));
                 }
                 cell++;
             }
@@ -154,6 +154,28 @@ CGC_INLINE uint8_t cgc_observe(const cgc_evidence_t *evidence, cgc_state_t regis
 #endif
     return (bad != 0U) ? CGC_BAD_EVIDENCE : ((impossible != 0U) ? CGC_IMPOSSIBLE : CGC_OK);
 }
+
+#if CGC_CHECKS_TALLIES
+/* Whether each tally of a plain pass reaches `least`, or is zero where `zeros` allows that. An observed output needs
+ * no test: its tallies are P(e) and exact zeros. */
+CGC_APART bool cgc_tallies_reach(const cgc_plain_t tallies[], const cgc_state_t registers[], cgc_plain_t least, bool zeros)
+{
+    const cgc_plain_t *tally = tallies;
+    bool reach = true;
+    for (size_t v = 0U; v != CGC_VARIABLES; v++) {
+        const CGC_ROM cgc_variable_t *const variable = &cgc_variables[v];
+        if ((variable->flags & CGC_OUTPUT) != 0U) {
+            const bool observed = ((variable->flags & CGC_REQUIRED) != 0U) ||
+                                  (((v + 1U) <= CGC_INPUTS) && (registers[CGC_FIRST_VARIABLE + v] != 0U));
+            for (size_t i = 0U; !observed && (i < variable->kept); i++) {
+                reach = reach && ((tally[i] >= least) || (zeros && cgc_plain_is_zero(tally[i])));
+            }
+            tally = &tally[variable->kept];
+        }
+    }
+    return reach;
+}
+#endif
 
 #if CGC_MAXIMA
 /* Write one more than the picked state of each variable that has all of `flags`, and zero for the others. */

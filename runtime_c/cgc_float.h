@@ -5,23 +5,11 @@
 #ifndef CGC_FLOAT_H
 #define CGC_FLOAT_H
 
-#include <float.h>
-
-/* With such options a compiler may drop the comparisons that refuse a likelihood, reading or belief that is NaN. */
-#if defined(__FINITE_MATH_ONLY__) && (__FINITE_MATH_ONLY__ != 0)
-#error "-Ofast, -ffast-math and -ffinite-math-only remove this model's checks for NaN. Add -fno-fast-math after them."
-#endif
-
 #if CGC_REAL_BITS == 64
-#if DBL_MANT_DIG < 53
-#error "This model needs a 64-bit double. Generate it with --number f32 or int."
-#endif
-#define CGC_REAL_MAX DBL_MAX
 #define CGC_STEP_BITS 256
 #define CGC_STEP_UP 0x1p256
 #define CGC_STEP_DOWN 0x1p-256
 #else
-#define CGC_REAL_MAX FLT_MAX
 #define CGC_STEP_BITS 32
 #define CGC_STEP_UP 0x1p32F
 #define CGC_STEP_DOWN 0x1p-32F
@@ -56,10 +44,11 @@ CGC_INLINE cgc_plain_t cgc_plain_add(cgc_plain_t a, cgc_plain_t b) { return a + 
 CGC_INLINE bool cgc_plain_less(cgc_plain_t a, cgc_plain_t b) { return a < b; }
 CGC_INLINE bool cgc_plain_is_zero(cgc_plain_t a) { return !(a > CGC_ZERO); }
 CGC_INLINE cgc_plain_t cgc_plain_max(cgc_plain_t a, cgc_plain_t b) { return (a > b) ? a : b; }
+CGC_INLINE cgc_plain_t cgc_plain_divisor(cgc_plain_t whole) { return whole; }
 CGC_INLINE cgc_probability_t cgc_plain_share(cgc_plain_t part, cgc_plain_t whole) { return part / whole; }
 
-CGC_INLINE cgc_plain_t cgc_plain_get(const cgc_plain_t *cell) { return *cell; }
-CGC_INLINE void cgc_plain_put(cgc_plain_t *cell, cgc_plain_t value) { *cell = value; }
+CGC_INLINE cgc_plain_t cgc_plain_get(const cgc_plain_t cells[], size_t index) { return cells[index]; }
+CGC_INLINE void cgc_plain_put(cgc_plain_t cells[], size_t index, cgc_plain_t value) { cells[index] = value; }
 
 /* A wide number is mantissa * CGC_STEP_UP^exponent. Its mantissa is zero, or in (CGC_STEP_DOWN, 1].
  * Functions that may stay out of line take its members apart: passing the struct could call memcpy. */
@@ -75,14 +64,31 @@ CGC_INLINE cgc_wide_t cgc_pair(cgc_plain_t mantissa, int32_t exponent)
 CGC_INLINE cgc_wide_t cgc_wide_zero(void) { return cgc_pair(cgc_opaque(CGC_ZERO), 0); }
 CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return cgc_plain_is_zero(a.mantissa); }
 
-/* A cell of the workspace has an exponent just as wide as the compiler proved that it needs. */
-CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_cell_t *cell) { return cgc_pair(cell->mantissa, cell->exponent); }
-
-CGC_INLINE void cgc_wide_put(cgc_wide_cell_t *cell, cgc_wide_t value)
+/* An exponent in the workspace is just as wide as the compiler proved that it needs. Short ones stand in an array of
+ * their own, so that no mantissa is misaligned. */
+#if CGC_EXPONENT_BYTES < 4
+CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_cells_t *cells, size_t index)
 {
-    cell->mantissa = value.mantissa;
-    cell->exponent = (cgc_exponent_t)value.exponent;
+    return cgc_pair(cells->mantissa[index], cells->exponent[index]);
 }
+
+CGC_INLINE void cgc_wide_put(cgc_wide_cells_t *cells, size_t index, cgc_wide_t value)
+{
+    cells->mantissa[index] = value.mantissa;
+    cells->exponent[index] = (cgc_exponent_t)value.exponent;
+}
+#else
+CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_t cells[], size_t index)
+{
+    return cgc_pair(cells[index].mantissa, cells[index].exponent);
+}
+
+CGC_INLINE void cgc_wide_put(cgc_wide_t cells[], size_t index, cgc_wide_t value)
+{
+    cells[index].mantissa = value.mantissa;
+    cells[index].exponent = value.exponent;
+}
+#endif
 
 static inline cgc_wide_t cgc_normalised(cgc_plain_t mantissa, int32_t exponent)
 {
@@ -144,6 +150,8 @@ CGC_INLINE cgc_wide_t cgc_wide_div(cgc_wide_t a, cgc_wide_t b)
     return cgc_wide_normal(a.mantissa / b.mantissa, a.exponent - b.exponent);
 }
 
+CGC_INLINE cgc_wide_t cgc_wide_divisor(cgc_wide_t whole) { return cgc_pair(whole.mantissa, whole.exponent); }
+
 CGC_INLINE cgc_probability_t cgc_wide_share(cgc_wide_t part, cgc_wide_t whole)
 {
     cgc_wide_t share = cgc_wide_div(part, whole);
@@ -168,11 +176,7 @@ CGC_INLINE cgc_wide_t cgc_wide_from(cgc_plain_t mantissa, int32_t exponent)
     return cgc_wide_normal(value.mantissa, value.exponent + (rest / CGC_STEP_BITS));
 }
 
-/* False for a NaN too. */
-CGC_INLINE bool cgc_is_mantissa(cgc_plain_t x) { return (x >= CGC_ZERO) && (x <= CGC_REAL_MAX); }
-CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x) { return cgc_is_mantissa(x); }
 CGC_INLINE cgc_wide_t cgc_wide_likelihood(cgc_likelihood_t x) { return cgc_wide_of(x); }
 CGC_INLINE cgc_wide_t cgc_wide_one(void) { return cgc_wide_of(CGC_ONE); }
-CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void) { return CGC_ONE; }
 
 #endif

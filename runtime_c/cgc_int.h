@@ -10,7 +10,6 @@
 
 #define CGC_BIAS UINT32_C(0x40000000)
 #define CGC_TOP_BIT 0x80000000U
-#define CGC_LIKELIHOOD_EXPONENT_MAX 16383
 
 CGC_INLINE cgc_wide_t cgc_pack(uint32_t mantissa, uint32_t exponent) { return ((uint64_t)exponent << 32U) | mantissa; }
 CGC_INLINE uint32_t cgc_mantissa(cgc_wide_t a) { return (uint32_t)a; }
@@ -23,8 +22,8 @@ CGC_INLINE cgc_wide_t cgc_opaque(cgc_wide_t value)
     return hidden;
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_t *cell) { return *cell; }
-CGC_INLINE void cgc_wide_put(cgc_wide_t *cell, cgc_wide_t value) { *cell = value; }
+CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_t cells[], size_t index) { return cells[index]; }
+CGC_INLINE void cgc_wide_put(cgc_wide_t cells[], size_t index, cgc_wide_t value) { cells[index] = value; }
 CGC_INLINE cgc_wide_t cgc_wide_zero(void) { return cgc_opaque(0U); }
 CGC_INLINE cgc_wide_t cgc_wide_one(void) { return cgc_pack(CGC_TOP_BIT, CGC_BIAS - 31U); }
 CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return cgc_mantissa(a) == 0U; }
@@ -101,13 +100,12 @@ static inline cgc_wide_t cgc_wide_div(cgc_wide_t a, cgc_wide_t b)
     return cgc_wide_normal(quotient, (cgc_exponent(a) - cgc_exponent(b)) + (CGC_BIAS - 31U));
 }
 
-/* A probability has 30 fraction bits. */
+CGC_INLINE cgc_wide_t cgc_wide_divisor(cgc_wide_t whole) { return whole; }
+
 static inline cgc_probability_t cgc_wide_share(cgc_wide_t part, cgc_wide_t whole)
 {
     const cgc_wide_t share = cgc_wide_div(part, whole);
-    const uint32_t shift = (CGC_BIAS - 30U) - cgc_exponent(share);
-    const uint32_t fraction = (shift < 32U) ? (cgc_mantissa(share) >> shift) : 0U;
-    return (cgc_probability_t)fraction;
+    return cgc_fraction(cgc_mantissa(share), (int32_t)cgc_exponent(share) - (int32_t)CGC_BIAS);
 }
 
 static inline cgc_scaled_t cgc_wide_scaled(cgc_wide_t a)
@@ -118,20 +116,12 @@ static inline cgc_scaled_t cgc_wide_scaled(cgc_wide_t a)
     return scaled;
 }
 
-CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x)
-{
-    return (x.exponent >= -CGC_LIKELIHOOD_EXPONENT_MAX) && (x.exponent <= CGC_LIKELIHOOD_EXPONENT_MAX);
-}
-
 /* The number mantissa * 2^exponent. */
 CGC_INLINE cgc_wide_t cgc_wide_from(uint32_t mantissa, int32_t exponent)
 {
     return cgc_wide_normal(mantissa, (uint32_t)exponent + CGC_BIAS);
 }
 
-CGC_INLINE bool cgc_is_mantissa(uint32_t x) { return (x == 0U) || (x >= CGC_TOP_BIT); }
 CGC_INLINE cgc_wide_t cgc_wide_likelihood(cgc_likelihood_t x) { return cgc_wide_from(x.mantissa, x.exponent); }
-
-CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void) { return cgc_wide_scaled(cgc_wide_one()); }
 
 #endif

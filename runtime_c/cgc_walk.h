@@ -1,7 +1,7 @@
 /* The walker: it runs node structs, with no recursion.
  *
  * It is included once for each arithmetic that a model uses. CGC_IN(name) gives that arithmetic's names, and
- * CGC_VALUE and CGC_CELL its types in a register and in the workspace. CGC_HARDWARE says whether its operations are
+ * CGC_VALUE and CGC_CELLS its types in a register and in the workspace. CGC_HARDWARE says whether its operations are
  * single instructions. CGC_NEST is the most loops around a statement, and CGC_SPANS the most loops in one.
  *
  * SPDX-License-Identifier: MIT-0
@@ -81,11 +81,11 @@ static inline bool cgc_advance(cgc_span_t spans[], size_t count, size_t at[3])
 
 #endif
 
-CGC_INLINE CGC_VALUE CGC_IN(input)(const CGC_ROM cgc_table_t *table, const CGC_CELL cells[], size_t index)
+CGC_INLINE CGC_VALUE CGC_IN(input)(const CGC_ROM cgc_table_t *table, const CGC_CELLS *cells, size_t index)
 {
     CGC_VALUE value;
     if (table == NULL) {
-        value = CGC_IN(get)(&cells[index]);
+        value = CGC_IN(get)(cells, index);
     } else {
         value = CGC_IN(of)(cgc_entry_at(table, index));
     }
@@ -97,7 +97,7 @@ CGC_INLINE CGC_VALUE CGC_IN(input)(const CGC_ROM cgc_table_t *table, const CGC_C
 #endif
 
 /* The innermost two loops of a statement. Where a product is dearer than a test, a zero skips it. */
-static inline void CGC_IN(kernel)(const CGC_ROM cgc_node_t *node, CGC_CELL cells[], const size_t at[3],
+static inline void CGC_IN(kernel)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, const size_t at[3],
                                   const cgc_span_t spans[])
 {
     const CGC_ROM cgc_table_t *const first = node->table[0];
@@ -118,11 +118,11 @@ static inline void CGC_IN(kernel)(const CGC_ROM cgc_node_t *node, CGC_CELL cells
             const CGC_VALUE y = CGC_IN(input)(second, cells, b);
             if ((CGC_HARDWARE != 0) || !CGC_IN(is_zero)(y)) {
                 const CGC_VALUE x = CGC_IN(input)(first, cells, a);
-                const CGC_VALUE before = CGC_IN(get)(&cells[out]);
+                const CGC_VALUE before = CGC_IN(get)(cells, out);
                 if (maximise) {
-                    CGC_IN(put)(&cells[out], CGC_IN(max)(before, CGC_IN(mul)(x, y)));
+                    CGC_IN(put)(cells, out, CGC_IN(max)(before, CGC_IN(mul)(x, y)));
                 } else {
-                    CGC_IN(put)(&cells[out], CGC_IN(fma)(x, y, before));
+                    CGC_IN(put)(cells, out, CGC_IN(fma)(x, y, before));
                 }
             }
             out += spans[0].stride[0];
@@ -134,7 +134,7 @@ static inline void CGC_IN(kernel)(const CGC_ROM cgc_node_t *node, CGC_CELL cells
 
 /* Run the siblings from `first` up to `end`, which stand inside `depth` loops. */
 CGC_APART void CGC_IN(walk)(const CGC_ROM cgc_node_t *first, const CGC_ROM cgc_node_t *end, size_t depth,
-                            CGC_CELL cells[], cgc_state_t registers[])
+                            CGC_CELLS *cells, cgc_state_t registers[])
 {
     const CGC_ROM cgc_node_t *frames[CGC_NEST + 1U];
     cgc_span_t spans[CGC_SPANS];
@@ -158,7 +158,7 @@ CGC_APART void CGC_IN(walk)(const CGC_ROM cgc_node_t *first, const CGC_ROM cgc_n
             open++;
             node = node->child;
         } else {
-            CGC_IN(clear)(&cells[node->base[0]], node->clear);
+            CGC_IN(clear)(cells, node->base[0], node->clear);
             if (node->kind <= CGC_MAX) {
                 size_t at[3];
                 const size_t count = cgc_narrow(node, registers, at, spans);
@@ -167,7 +167,7 @@ CGC_APART void CGC_IN(walk)(const CGC_ROM cgc_node_t *first, const CGC_ROM cgc_n
                 } while (cgc_advance(spans, count, at));
             }
             if ((CGC_MAXIMA != 0) && (node->kind == CGC_PICK) && (registers[node->axes->slot] == 0U)) {
-                registers[node->axes->slot] = CGC_IN(best)(&cells[node->base[0]], node->axes->count);
+                registers[node->axes->slot] = CGC_IN(best)(cells, node->base[0], node->axes->count);
             }
             node = node->next;
         }

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgcompile.emit.numbers import Number, unsigned
+from cgcompile.arithmetic.record import Entry
+from cgcompile.emit.layouts import unsigned
 from cgcompile.network import Floats
 from cgcompile.schedule.storage import Ints, width
 
@@ -34,8 +35,8 @@ class Array:
 class Arrays:
     """A pool of arrays, each named when it is first asked for."""
 
-    def __init__(self, number: Number) -> None:
-        self.number = number
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
         self.pool: dict[tuple[str, bytes], Array] = {}
 
     def _add(self, stem: str, kind: str, data: np.ndarray, comment: str, items: Callable[[], list[str]]) -> str:
@@ -46,8 +47,8 @@ class Arrays:
 
     def entries(self, values: Floats, comment: str) -> str:
         """The name of an array of table entries."""
-        flat = values.ravel().astype(f"<f{self.number.entry_bytes}")
-        return self._add("values", "cgc_entry_t", flat, comment, lambda: self.number.entries(flat.astype(float)))
+        flat = values.ravel().astype(f"<f{self.entry.bytes}")
+        return self._add("values", "cgc_entry_t", flat, comment, lambda: self.entry.all_spelled(flat.astype(float)))
 
     def integers(self, stem: str, numbers: Ints, comment: str) -> tuple[str, int]:
         """The name of an array of the narrowest unsigned type, and that type's size."""

@@ -23,7 +23,7 @@ _HOST_FACTOR = 2  # over Thumb-2; a rough figure, as the host's code is not meas
 def _entries(image: Image) -> Counts:
     """The public functions, less the passes that they run."""
     job, queries = image.program.job, image.program.queries
-    plain = [query.problem.query for query in queries if query.threshold is not None]
+    plain = [query.problem.query for query in queries if query.thresholds]
     wide = [query.problem.query for query in queries if query.needs_wide]
     tested = job.options.self_test
     return {
@@ -53,7 +53,7 @@ def _entries(image: Image) -> Counts:
 
 
 def _walkers(image: Image) -> Counts:
-    job, has_plain = image.program.job, image.number.has_plain
+    job, has_plain = image.program.job, bool(image.number.plain)
     if [node.loops for node in image.nodes.nodes] == [0]:  # a compiler folds most of the walker away
         return {"lone node": 1}
     plain = image.walks_fast and has_plain
@@ -121,7 +121,7 @@ def _is_kernel(function: Function) -> bool:
 def _chunks(image: Image) -> Counts:
     chunks = [function for function in image.functions if not _is_kernel(function)]
     text = "".join(line for chunk in chunks for line in chunk.lines)
-    cell = image.number.entry_bytes if image.number.has_plain else 8
+    cell = image.number.fastest.cell_bytes
     offsets = [cell * int(index) for index in re.findall(r"cells\[(\d+)\]", text)]
     return _written("chunk", chunks) | {
         "row": text.count("*const p"),

@@ -19,7 +19,7 @@ class Context:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.signature = signature = Signature(program.job)
-        self.number = signature.number
+        self.number = program.number
         self.sizes = program.domains.sizes
         fixable = signature.variables if signature.explains else program.job.inputs
         if program.job.transition:
@@ -27,8 +27,14 @@ class Context:
         self._slots = {variable: 1 + position for position, variable in enumerate(fixable)}
         self.first_counter = 1 + len(fixable)
         self._labels = [names.comment(variable.name, 40) for variable in program.job.whole.variables]
-        self.arrays = Arrays(self.number)
+        self.arrays = Arrays(self.number.entry)
         self.dense: dict[Factor, str] = {}  # the tables that specialised code reads
+
+    def literal(self, value: float) -> str:
+        """A constant in specialised code."""
+        spell = self.number.fastest.literal
+        assert spell is not None
+        return spell(value)
 
     def dense_table(self, table: Factor) -> str:
         """The name of a plain array of a table's values."""

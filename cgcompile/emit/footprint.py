@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from cgcompile.emit.code_size import code_bytes
 from cgcompile.emit.image import Image
 from cgcompile.emit.layouts import struct_bytes
+from cgcompile.emit.readings import converters
 from cgcompile.emit.selftest import CASES
 from cgcompile.emit.specialise import shared_addresses
 
@@ -61,7 +62,7 @@ def _stack(image: Image, interface: int, pointer: int) -> int:
     """The deepest chain of frames. `pointer` is the size of a pointer into flash."""
     job, number = image.program.job, image.number
     costs, word = COSTS[job.target.name], job.target.pointer_bytes
-    cell = number.entry_bytes if number.has_plain else 8
+    cell = number.fastest.cell_bytes
     walker = (image.nest + 1) * pointer + image.spans * 5 * word
     local = cell * max((function.values for function in image.functions), default=0)
     shared = max((shared_addresses(stage) for routine in image.routines for stage in routine.stages), default=0)
@@ -80,7 +81,7 @@ def footprint(image: Image) -> Footprint:
     """What `image` takes."""
     job, number, signature = image.program.job, image.number, image.signature
     target, widths = job.target, image.widths
-    entry, state, word = number.entry_bytes, signature.state_bytes, target.pointer_bytes
+    entry, state, word = number.bytes, signature.state_bytes, target.pointer_bytes
     pointer = 3 if target.name == "atmega2560" else word
 
     def struct(*members: tuple[int, int]) -> int:
@@ -103,7 +104,7 @@ def footprint(image: Image) -> Footprint:
 
     interface = signature.evidence_bytes + max(map(signature.result_bytes, job.queries))
     search_structs = image.search.struct_bytes if image.search else 0
-    bounds = entry * sum(map(len, job.bounds.values()))
+    bounds = entry * sum(len(converter.bounds) for converter in converters(signature))
     test_codes = CASES * state * len(job.inputs) * job.options.self_test
     code = code_bytes(image)
     specialised = code["chunks"] + code["kernels"] + code["passes"] if image.functions else 0

@@ -14,7 +14,6 @@ from cgcompile.schedule.circuit import OPERATIONS, ZERO, Circuit
 from cgcompile.schedule.kernels import Kernel
 from cgcompile.schedule.language import Buffer, Statement
 from cgcompile.schedule.straight import Chunk, Gate, Row
-from cgcompile.transforms.factors import SMALLEST
 
 INDENT = "    "
 ROM_POINTER = "const CGC_ROM cgc_entry_t *"
@@ -56,14 +55,14 @@ class _Printer:
     """Writes the nodes of a circuit as local constants, each load just before its first use."""
 
     def __init__(self, circuit: Circuit, context: Context, read: Callable[[Any, int], str]) -> None:
-        self.circuit, self.number, self.read = circuit, context.number, read
+        self.circuit, self.number, self.literal, self.read = circuit, context.number, context.literal, read
         self.names: dict[int, str] = {}
         self.lines: list[str] = []
 
     def name(self, number: int) -> str:
         kind, *arguments = self.circuit.nodes[number]
         if kind == "const":
-            return self.number.literal(arguments[0])
+            return self.literal(arguments[0])
         if number not in self.names:
             text = self.read(*arguments) if kind == "load" else self.operation(kind, *map(self.name, arguments))
             self.names[number] = f"t{len(self.names)}"
@@ -71,13 +70,13 @@ class _Printer:
         return self.names[number]
 
     def operation(self, kind: str, *operands: str) -> str:
-        if self.number.has_plain and kind in ("mul", "add"):
+        if self.number.plain and kind in ("mul", "add"):
             return (" * " if kind == "mul" else " + ").join(operands)
         return f"cgc_{kind}({', '.join(operands)})"
 
     def entry(self, text: str) -> str:
         """A table entry as a cell."""
-        return text if self.number.has_plain else f"cgc_wide_of({text})"
+        return text if self.number.plain else f"cgc_wide_of({text})"
 
 
 class Reader:
@@ -167,7 +166,7 @@ def kernel_function(kernel: Kernel, statement: Statement, context: Context) -> t
         text = element("ab"[place], kernel.inputs[place], index)
         return text if kernel.inputs[place].view is None else printer.entry(text)
 
-    circuit = Circuit(SMALLEST[context.number.name])
+    circuit = Circuit(context.number.smallest)
     printer = _Printer(circuit, context, read)
     out_axes = tuple(axis for axis in out.strides if axis in kernel.tile)
     places = out.indices(out_axes, sizes)
@@ -207,10 +206,10 @@ def kernel_function(kernel: Kernel, statement: Statement, context: Context) -> t
     if kernel.in_registers:
         reduce = "max" if statement.maximise else "add"
         ends = [(element("out", out, index), f"s{index}") for index in indices]
-        lines = [f"cgc_cell_t {total} = {context.number.literal(0.0)};" for _, total in ends] + lines
+        lines = [f"cgc_cell_t {total} = {context.literal(0.0)};" for _, total in ends] + lines
         lines += [f"{cell} = {total if assigns else printer.operation(reduce, cell, total)};" for cell, total in ends]
     lines = prologue + around(kernel.outer, lines)
-    clear = [f"cgc_clear(out, {statement.out.cells}U);"]
+    clear = [f"cgc_clear(out, 0U, {statement.out.cells}U);"]
     narrowing = [codes[variable] for variable in kernel.outer if variable in codes]
     if statement.clears and not assigns:
         lines = clear + lines

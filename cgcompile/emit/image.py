@@ -52,10 +52,10 @@ class Image:
         self.passes = passes = {
             query: FastPass(query, context, program.tuning, self.functions)
             for query in program.queries
-            if query.threshold is not None or not self.number.has_plain
+            if query.thresholds or not self.number.plain
         }
-        self.wide = [query for query in program.queries if query.needs_wide and self.number.has_plain]
-        self.storage = choose_storage(self._reads(passes), context.dense, self.number.entry_bytes, self._price())
+        self.wide = [query for query in program.queries if query.needs_wide and self.number.plain]
+        self.storage = choose_storage(self._reads(passes), context.dense, self.number.entry.bytes, self._price())
         self.nodes = nodes = Nodes(context, self.storage)
         self.routines = []
         self.walks_fast = False
@@ -84,7 +84,7 @@ class Image:
     def _price(self) -> float:
         schedules = [query.schedule for query in self.program.queries]
         tables = {table_of(source) for one in schedules for step, _, _ in one.statements() for source in step.inputs}
-        plain_bytes = sum(table.values.size for table in tables if table) * self.number.entry_bytes
+        plain_bytes = sum(table.values.size for table in tables if table) * self.number.entry.bytes
         share = self.program.tuning.read_price
         return math.inf if share == math.inf else share * plain_bytes / (sum(one.iterations for one in schedules) + 1)
 
@@ -116,7 +116,7 @@ class Image:
     @cached_property
     def plain_cells(self) -> int:
         """The workspace's cells in plain arithmetic."""
-        return max((query.memory.cells for query in self.program.queries if query.threshold is not None), default=0)
+        return max((query.memory.cells for query in self.program.queries if query.thresholds), default=0)
 
     @cached_property
     def wide_cells(self) -> int:
@@ -130,10 +130,12 @@ class Image:
 
     @property
     def wide_cell(self) -> tuple[int, int]:
-        """The alignment and the size of a wide cell. One with a short exponent is packed."""
-        if self.exponent_bytes < 4:
-            return 1, self.number.entry_bytes + self.exponent_bytes
-        return self.number.entry_bytes if self.number.has_plain else 8, self.number.wide_bytes
+        """The alignment and the size of a wide cell. Short exponents stand in an array of their own."""
+        wide = self.number.wide
+        return (
+            wide.cell_alignment,
+            wide.entry.bytes + self.exponent_bytes if self.exponent_bytes < 4 else wide.cell_bytes,
+        )
 
     @cached_property
     def descriptors(self) -> tuple[list[Descriptor], list[int]]:

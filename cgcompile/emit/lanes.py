@@ -47,7 +47,7 @@ class _LaneReader(Reader):
             return f"lane_gather(&{self.context.dense_table(table)}[{base + index}], {selector})"
         steps = {axis: math.prod(lengths[at + 1 :]) for at, axis in enumerate(strides)}
         places = base + index + np.array(list(np.ndindex(*lengths))) @ list(strides.values())
-        choices = ", ".join(map(self.context.number.literal, table.values.ravel()[places].tolist()))
+        choices = ", ".join(map(self.context.literal, table.values.ravel()[places].tolist()))
         return f"LANE_CHOOSE({self._selector(offset(steps, codes), lines)}, {choices})"
 
     def constant(self, text: str) -> str:

@@ -10,3 +10,8 @@ def struct_bytes(target: Target, *members: tuple[int, int]) -> int:
     for alignment, size in (*present, (max(alignment for alignment, _ in present), 0)):
         end += size + (0 if target.family == "avr" else -end % alignment)
     return end
+
+
+def unsigned(size: int) -> str:
+    """The unsigned type of `size` bytes."""
+    return f"uint{8 * size}_t"

@@ -1,5 +1,6 @@
 """The files of a generated library."""
 
+import hashlib
 import shlex
 import textwrap
 from dataclasses import replace
@@ -12,7 +13,7 @@ import jinja2
 from cgcompile.emit import names, search
 from cgcompile.emit.image import Image
 from cgcompile.emit.lanes import LANES, lanes
-from cgcompile.emit.numbers import unsigned
+from cgcompile.emit.layouts import unsigned
 from cgcompile.emit.readings import converters
 from cgcompile.emit.selftest import self_test
 from cgcompile.emit.signature import FUNCTIONS, RESULTS, Signature
@@ -65,13 +66,14 @@ def library(image: Image) -> dict[str, str]:
     options = textwrap.wrap(names.comment(words, 2000), 100, break_on_hyphens=False)
     record = {
         "image": image,
+        "identity": hashlib.sha256(ascii((__version__, job.network.digest, job.options)).encode()).hexdigest()[:8],
         "options": options,
         "search_runtime": search.RUNTIME,
         "converters": converters(signature),
         "test": self_test(signature, image.context.arrays.pool.values()) if job.options.self_test else None,
         "unrolled": image.program.tuning.vectors and len(signature.variables) <= _UNROLLED_VARIABLES,
     }
-    runtime = ["core", "evidence", "cells", "walk", "strided", "float" if signature.number.has_plain else "int"]
+    runtime = ["core", "evidence", "cells", "walk", "strided", "numbers", image.number.wide.header]
     runtime += ["filter"] if job.transition else []
     runtime += search.RUNTIME if image.search else []
     return {

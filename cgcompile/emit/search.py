@@ -10,8 +10,7 @@ from cgcompile.bnb.plan import HEADER_WORDS, SearchPlan
 from cgcompile.bnb.structs import Structs
 from cgcompile.emit.arrays import Array
 from cgcompile.emit.context import Context
-from cgcompile.emit.layouts import struct_bytes
-from cgcompile.emit.numbers import unsigned
+from cgcompile.emit.layouts import struct_bytes, unsigned
 from cgcompile.schedule.storage import width
 
 RUNTIME = tuple(f"bnb_{part}" for part in ("costs", "tables", "shift", "buckets", "cache", "search"))
@@ -157,10 +156,11 @@ class SearchImage:
             for kind, name, length, comment in arrays
         ]
         if job.soft:
-            wide = f"{self.context.signature.name}_scaled_t" if number.has_plain else "uint64_t"
+            wide = number.wide.value_type.replace("NAME", self.context.signature.name)
             count = sum(self.context.sizes[variable] for variable in job.soft)
-            alignment = number.entry_bytes if number.has_plain else 8
-            members.append(Member(wide, alignment, number.wide_bytes, "weights", count, "the likelihoods"))
+            members.append(
+                Member(wide, number.wide.cell_alignment, number.wide.cell_bytes, "weights", count, "the likelihoods")
+            )
         return sorted(members, key=lambda member: -member.alignment)
 
     @property

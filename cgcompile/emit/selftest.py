@@ -75,5 +75,5 @@ def _known(signature: Signature, query: str, evidence: eliminator.Evidence) -> K
     exponent = math.floor(answer.log10_pe / math.log10(2)) - 24
     mantissa = 2 ** (answer.log10_pe / math.log10(2) - exponent)
     low, high = (round(mantissa * (1 + side * _TOLERANCE)) for side in (-1, 1))
-    text = signature.number.literal if signature.number.has_plain else lambda whole: f"UINT32_C({int(whole)})"
+    text = signature.number.mantissa.spelled if signature.number.is_real else lambda whole: f"UINT32_C({int(whole)})"
     return Known(f"{{{text(float(low))}, {exponent}}}", f"{{{text(float(high))}, {exponent}}}", probes)

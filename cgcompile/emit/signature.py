@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.record import Number
 from cgcompile.emit import names
 from cgcompile.emit.layouts import struct_bytes
-from cgcompile.emit.numbers import NUMBERS, Number
 from cgcompile.job import Job
 from cgcompile.schedule.storage import width
 
@@ -16,7 +17,7 @@ FUNCTIONS = {"pe": "pe", "posteriors": "infer", "mpe": "mpe", "map": "map", "fil
 RESULTS = {"pe": "scaled", "posteriors": "result", "mpe": "explanation", "map": "explanation", "filter": "result"}
 _MACROS = (
     "H OK IMPOSSIBLE BAD_EVIDENCE NOT_PROVEN BAD_BELIEF SELF_TEST_FAILED PROBABILITY WORKSPACE_BYTES "
-    "VARIABLE_COUNT INPUT_COUNT POSTERIOR_COUNT VARIABLE_OF STATE_OF"
+    "VARIABLE_COUNT INPUT_COUNT POSTERIOR_COUNT VARIABLE_OF STATE_OF LINK_CHECK"
 )
 
 
@@ -102,6 +103,18 @@ class Signature:
         return math.prod(self.job.network.sizes[variable] for variable in step.current) if step else 0
 
     @property
+    def belief_lengths(self) -> dict[str, int]:
+        """The length of each array of a belief. Each fills whole 8-byte words, so that no chip pads the struct."""
+        carried, cells = len(self.job.transition.current) if self.job.transition else 0, self.belief_cells
+        return {"part": carried + -carried % 4, "mantissa": cells, "exponent": cells + cells % 2}
+
+    @property
+    def belief_bytes(self) -> int:
+        """The size of NAME_belief_t."""
+        lengths = self.belief_lengths
+        return 32 + 2 * lengths["part"] + 8 * lengths["mantissa"] + 4 * lengths["exponent"]
+
+    @property
     def explains(self) -> bool:
         """Whether a query returns states."""
         return bool({"mpe", "map"} & set(self.job.queries))
@@ -118,20 +131,19 @@ class Signature:
     @property
     def evidence_bytes(self) -> int:
         """The size of NAME_evidence_t."""
-        entry, state = self.number.entry_bytes, self.state_bytes
-        likelihoods = self.likelihood_count * (entry if self.number.has_plain else 8)
+        entry, state = self.number.bytes, self.state_bytes
+        likelihoods = self.likelihood_count * (entry if self.number.is_real else 8)
         codes = max(len(self.job.inputs), 1) * state
         return struct_bytes(self.job.target, (entry, likelihoods), (state, codes), (1, len(self.job.soft) + 1))
 
     def result_bytes(self, query: str) -> int:
         """The size of what `query` writes."""
-        entry = self.number.entry_bytes
+        entry = self.number.bytes
         scaled = (entry, 2 * entry)
         if query == "pe":
             return struct_bytes(self.job.target, scaled)
         if query == "filter":
-            belief = struct_bytes(self.job.target, (8, 16), (entry, (entry + 4) * self.belief_cells + entry))
-            return belief + self.result_bytes("posteriors")
+            return self.belief_bytes + self.result_bytes("posteriors")
         if query == "posteriors":
             return struct_bytes(self.job.target, scaled, (entry, max(self.posterior_count, 1) * entry))
         return struct_bytes(self.job.target, scaled, (self.state_bytes, max(len(self.variables), 1) * self.state_bytes))

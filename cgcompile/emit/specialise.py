@@ -15,7 +15,6 @@ from cgcompile.schedule.access import Access
 from cgcompile.schedule.kernels import shape_kernel
 from cgcompile.schedule.language import START_COST, Buffer, Clear, Loop, Statement, Step, walk
 from cgcompile.schedule.straight import Chunk, can_unroll, straighten, unrolled_size
-from cgcompile.transforms.factors import SMALLEST
 from cgcompile.tuning import Tuning
 
 _VECTOR_GAIN = 3  # iterations that a kernel does in the time of one straight-line operation, at best
@@ -70,7 +69,9 @@ class FastPass:
         self.query, self.context, self.functions = query, context, functions
         self.calls: dict[Statement, _Call] = {}
         self.chunks: dict[Chunk, str] = {}
-        self.items = self._choose(tuning) if tuning.code else list(query.schedule.steps)
+        self.items = (
+            self._choose(tuning) if tuning.code and query.number.fastest.literal else list(query.schedule.steps)
+        )
         for chunk in self.items:
             if isinstance(chunk, Chunk) and any(part.stored for part in chunk.parts):
                 function = chunk_function(chunk, Reader(context), query.memory.offsets)
@@ -86,7 +87,7 @@ class FastPass:
 
     def _choose(self, tuning: Tuning) -> list[Step | Chunk]:
         """Spend the code budget where it saves the most time. Returns the top-level steps and chunks."""
-        schedule, smallest = self.query.schedule, SMALLEST[self.query.number]
+        schedule, smallest = self.query.schedule, self.query.number.smallest
         top = set(schedule.steps)
         saved, sizes = {}, {}
         for statement, runs, cells in schedule.statements():
@@ -164,7 +165,7 @@ class FastPass:
                 elif isinstance(item, Statement):
                     lines.append(self._call(item, around))
                 elif isinstance(item, Clear):
-                    lines.append(f"cgc_clear(&cells[{self.query.memory.offsets[item.out]}], {item.out.cells}U);")
+                    lines.append(f"cgc_clear(cells, {self.query.memory.offsets[item.out]}U, {item.out.cells}U);")
                 elif isinstance(item, Chunk) and item in self.chunks:
                     lines.append(f"{self.chunks[item]}(cells, registers);")
         return lines

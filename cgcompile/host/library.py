@@ -24,7 +24,7 @@ typedef struct {
 } host_call_t;
 size_t host_belief_bytes(void);
 void host_init(void *belief);
-int host_belief_is_valid(const void *belief);
+int host_open(const char *saved, size_t size, void *belief);
 int host_step(const host_call_t *call, double *out);
 size_t host_workspace_bytes(void);
 int host_pe(const host_call_t *call, double *out);

@@ -17,6 +17,7 @@ class Report:
 
     target: str
     number: str
+    arithmetic: str
     cache_bytes: int
     ram_bytes: int
     flash_bytes: int
@@ -53,6 +54,7 @@ def report(image: Image) -> Report:
         **next(iter(queries.values())) | {"cache_bytes": max(one["cache_bytes"] for one in queries.values())},
         target=program.job.target.name,
         number=program.job.number,
+        arithmetic=program.number.fastest.name,
         workspace_bytes=used.workspace,
         stack_bytes=used.stack,
         flash=used.flash,
@@ -63,10 +65,10 @@ def report(image: Image) -> Report:
 def _figures(query: Query, image: Image) -> dict[str, Any]:
     program, tree = image.program, query.nests.tree
     names = [variable.name for variable in program.job.whole.variables]
-    plain = query.threshold is not None
+    plain = query.thresholds is not None
     wide_pass = plain and query.needs_wide
     return {
-        "cache_bytes": query.memory.arena * (image.number.entry_bytes if plain else image.wide_cell[1]),
+        "cache_bytes": query.memory.arena * (image.number.entry.bytes if plain else image.wide_cell[1]),
         "method": SCHEDULE,
         "ibound": None,
         "work": query.nests.work,

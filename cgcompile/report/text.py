@@ -20,7 +20,10 @@ def plan_text(report: Report) -> str:
     flash = ", ".join(f"{part} {size:,}" for part, size in report.flash.items() if size)
     interface = report.ram_bytes - report.workspace_bytes - report.stack_bytes
     lines = [
-        f"target  {report.target}, {report.number}",
+        f"target  {report.target}, {report.number}"
+        + (
+            f", in {report.arithmetic} arithmetic so that rounding cannot add up" * (report.arithmetic != report.number)
+        ),
         f"RAM     {report.ram_bytes:,} bytes (workspace {report.workspace_bytes:,}, "
         f"evidence and result {interface:,}, stack at most {report.stack_bytes:,})",
         f"flash   {report.flash_bytes:,} bytes ({flash})",

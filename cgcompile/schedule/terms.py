@@ -68,14 +68,14 @@ def preorder(root: Term) -> list[Term]:
     return terms
 
 
-def build_terms(problem: Problem, nests: Nests, number: str, allowance: Allowance) -> Term:
+def build_terms(problem: Problem, nests: Nests, allowance: Allowance) -> Term:
     """The term whose value is the answer."""
-    return _Builder(problem, nests, number, allowance).build()
+    return _Builder(problem, nests, allowance).build()
 
 
 class _Builder:
-    def __init__(self, problem: Problem, nests: Nests, number: str, allowance: Allowance) -> None:
-        self.problem, self.nests, self.number, self.allowance = problem, nests, number, allowance
+    def __init__(self, problem: Problem, nests: Nests, allowance: Allowance) -> None:
+        self.problem, self.nests, self.allowance = problem, nests, allowance
         self.cells = problem.graph.cells
         self.wanted = frozenset(problem.wanted if problem.query in ("posteriors", "filter") else ())
 
@@ -153,7 +153,8 @@ class _Builder:
 
     def _can_merge(self, first: Factor, second: Factor, apart: int) -> bool:
         cells = math.prod(joint_lengths([first, second]).values())
-        return cells <= max(apart, self.allowance.table) and stays_in_range([first, second], self.number)
+        small = cells <= min(max(apart, self.allowance.table), self.problem.most_table_cells)
+        return small and stays_in_range([first, second], self.problem.smallest)
 
     def _pair_up(self, operands: list[Operand], most: int, outer: Scope, levels: Scope) -> tuple[Operand, ...]:
         """Multiply the pairs with the fewest joint cells first, until `most` operands are left."""

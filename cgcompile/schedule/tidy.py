@@ -9,7 +9,12 @@ from cgcompile.schedule.language import Buffer, Clear, Loop, Statement, Step, bu
 def tidy(steps: Sequence[Step], results: set[Buffer]) -> tuple[tuple[Step, ...], set[Buffer]]:
     """The steps that `results` or a pick depend on, with their clears, and the buffers that they use."""
     used = set(results)
-    return _with_clears(_pruned(steps, used), 0)[0], used
+    return with_clears(_pruned(steps, used)), used
+
+
+def with_clears(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Steps that clear nothing, with each buffer cleared just before its first write."""
+    return _with_clears(steps, 0)[0]
 
 
 def _pruned(steps: Sequence[Step], used: set[Buffer]) -> list[Step]:

@@ -10,9 +10,6 @@ import numpy as np
 from cgcompile.etree.tree import Scope
 from cgcompile.network import Floats
 
-# The smallest entry that a table may hold, safely inside the range of its number type. `int` stores entries as f32.
-SMALLEST = {"f64": 2.0**-1000, "f32": 2.0**-120, "int": 2.0**-120}
-
 
 def key(variable: int) -> int:
     """The axis that is indexed by the evidence on `variable`, not by a loop. The mapping is its own inverse."""
@@ -59,9 +56,9 @@ def joint_lengths(factors: Sequence[Factor]) -> dict[int, int]:
     return dict(sorted(lengths.items(), key=lambda item: item[0] >= 0))
 
 
-def stays_in_range(factors: Sequence[Factor], number: str) -> bool:
-    """Whether every product of entries is zero or can be stored."""
-    return math.prod(factor.least for factor in factors) >= SMALLEST[number]
+def stays_in_range(factors: Sequence[Factor], smallest: float) -> bool:
+    """Whether every product of entries is zero or at least `smallest`."""
+    return math.prod(factor.least for factor in factors) >= smallest
 
 
 def product(factors: Sequence[Factor]) -> Factor:
@@ -101,11 +98,17 @@ def without_idle_axes(factor: Factor) -> Factor:
     return Factor(tuple(axes), values)
 
 
-def storable(factor: Factor, number: str) -> list[Factor]:
-    """Factors whose product is `factor` and whose entries can all be stored. The first keeps the row sums."""
+def storable(factor: Factor, smallest: float, shift: int = 0) -> list[Factor]:
+    """Factors with no entry between zero and `smallest`, whose product is `factor / 2**shift`.
+
+    The first keeps the row sums. Exponents are handled apart, as a quotient may be below the range of a double.
+    """
+    mantissas, exponents = np.frexp(factor.values)
+    exponents = exponents - shift
+    least = math.frexp(smallest)[1]
     parts = []
-    while factor.least < SMALLEST[number]:
-        head = np.where(factor.values > 0, np.maximum(factor.values, SMALLEST[number]), 0.0)
-        parts.append(Factor(factor.axes, head))
-        factor = Factor(factor.axes, np.divide(factor.values, head, out=np.ones_like(head), where=head > 0))
-    return [*parts, factor]
+    while (low := (mantissas > 0) & (exponents < least)).any():
+        parts.append(Factor(factor.axes, np.where(low, smallest, np.ldexp(mantissas, exponents))))
+        # What is left of a low entry is that entry over `smallest`, and of any other entry, one.
+        mantissas, exponents = np.where(low, mantissas, 0.5), np.where(low, exponents - least + 1, 1)
+    return [*parts, Factor(factor.axes, np.asarray(np.ldexp(mantissas, exponents)))]

@@ -18,7 +18,7 @@ from cgcompile.transforms.problem import Leaf, Problem
 _MOST_HOLDERS = 12  # a variable with more tables than this is a hub, and is not worth a look
 
 
-def fold(problem: Problem, number: str, allowance: int, leaf_cells: int) -> Problem:
+def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
     """Sum out the unwanted variables whose result is no larger than their tables, or than `allowance` cells.
 
     Wanted inputs that are left with one table become leaves, if their message has at most `leaf_cells`.
@@ -37,7 +37,7 @@ def fold(problem: Problem, number: str, allowance: int, leaf_cells: int) -> Prob
         if variable in pinned or variable in wanted or not 0 < len(holders.get(variable, ())) <= _MOST_HOLDERS:
             return None
         own = [factors[serial] for serial in holders[variable]]
-        return _folded_cells(problem, variable, own, number, allowance)
+        return _folded_cells(problem, variable, own, allowance)
 
     def take(variable: int) -> list[Factor]:
         removed.append(variable)
@@ -68,7 +68,9 @@ def fold(problem: Problem, number: str, allowance: int, leaf_cells: int) -> Prob
         if variable in problem.observable and variable not in pinned and len(holders[variable]) == 1:
             (serial,) = holders[variable]
             scope = factors[serial].scope
-            small = problem.graph.cells(scope) <= leaf_cells * problem.sizes[variable]
+            states = problem.sizes[variable]
+            fits = factors[serial].values.size // states * (states + 1) <= problem.most_table_cells
+            small = fits and problem.graph.cells(scope) <= leaf_cells * states
             if small and (not maximised or maximised.issuperset(scope)):  # a maximum may not be taken below a sum
                 lookup = eliminate(take(variable)[0], variable, observable=True, maximise=bool(maximised))
                 leaves.append(Leaf(variable, lookup))
@@ -77,13 +79,15 @@ def fold(problem: Problem, number: str, allowance: int, leaf_cells: int) -> Prob
     return replace(problem, variables=tuple(holders), factors=kept, leaves=tuple(leaves), removed=tuple(removed))
 
 
-def _folded_cells(problem: Problem, variable: int, own: list[Factor], number: str, allowance: int) -> int | None:
+def _folded_cells(problem: Problem, variable: int, own: list[Factor], allowance: int) -> int | None:
     """The cells of the table that would replace `own`, or None if the variable is better left to run time."""
     lengths = joint_lengths(own)
     states = lengths.pop(variable)
     cells = math.prod(lengths.values()) * (states + 1 if variable in problem.observable else 1)
     if problem.growth and any(factor.values.max() > 1 for factor in own):
         return None  # sums of unnormalised tables could leave the range, step by step
+    if cells > problem.most_table_cells:
+        return None
     if len(own) == 1:
         return cells
     scope = {axis for axis in lengths if axis >= 0}
@@ -92,4 +96,4 @@ def _folded_cells(problem: Problem, variable: int, own: list[Factor], number: st
         len(scope) <= 2 and graph.cells(scope) <= max(graph.cells(factor.scope) for factor in own)
     )
     small = cells <= max(allowance, sum(factor.values.size for factor in own))
-    return cells if harmless and small and stays_in_range(own, number) else None
+    return cells if harmless and small and stays_in_range(own, problem.smallest) else None

@@ -1,17 +1,23 @@
 """One query as a sum or maximum of products: what the tree search and the lowering start from."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
 
+from cgcompile import limits
+from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.long import LONG
 from cgcompile.etree.tree import Graph, Scope
 from cgcompile.job import Job
 from cgcompile.network import Network, Table
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, key, storable, without_idle_axes
+
+_BOUNDED_SINGLY = 200  # wanted variables. Each takes a walk of the network, so more than this share one looser bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +51,15 @@ class Problem:
     weights: tuple[Weights, ...]
     observable: frozenset[int]  # optional inputs
     wanted: Scope  # variables whose posterior or best state is asked for
+    smallest: float  # no table that the compiler makes may have a smaller entry, but for zero
+    most_table_cells: float  # nor more cells than this
     leaves: tuple[Leaf, ...] = ()
     joint: Scope = ()  # variables whose joint posterior is asked for
     removed: Scope = ()  # variables with no node, as they would stand at the front of an elimination order
     exponent: int = 0
     growth: float = 0.0  # log2 of a bound on any cell or adjoint
     least: float = -math.inf  # log2 of a bound below any answer that is not zero
+    least_joint: float = -math.inf  # the same for the evidence together with a state of one wanted variable
 
     @property
     def maximised(self) -> frozenset[int]:
@@ -81,14 +90,13 @@ def pose(job: Job, domains: Domains, query: str) -> Problem:
     single = (
         set() if plain else {variable for variable in relevant if domains.sizes[variable] == 1} - {*job.soft, *carried}
     )
-    factors, exponent = [], 0
+    factors, exponent, smallest = [], 0, NUMBERS[job.number].smallest
     for table in tables:
         values = np.asarray(table.values[np.ix_(*(domains.kept[variable] for variable in table.scope))])
-        if not network.conditional and values.any():
-            shift = math.ceil(math.log2(values.max()))
-            values, exponent = np.asarray(np.ldexp(values, -shift)), exponent + shift
+        shift = math.ceil(math.log2(values.max())) if not network.conditional and values.any() else 0
+        exponent += shift
         factor = Factor(tuple(key(axis) if axis in domains.indexed else axis for axis in table.scope), values)
-        factors += storable(factor if plain else without_idle_axes(factor), job.number)
+        factors += storable(factor if plain else without_idle_axes(factor), smallest, shift)
     variables = tuple(sorted(relevant - single - domains.indexed))
     problem = Problem(
         query=query,
@@ -98,6 +106,8 @@ def pose(job: Job, domains: Domains, query: str) -> Problem:
         weights=tuple(Weights((key(v) if v in domains.indexed else v,)) for v in job.soft),
         observable=frozenset(job.inputs).intersection(variables),
         wanted=wanted,
+        smallest=smallest,
+        most_table_cells=_most_table_cells(job),
         removed=(*removed, *sorted(single - domains.indexed)),
         exponent=exponent,
     )
@@ -106,8 +116,16 @@ def pose(job: Job, domains: Domains, query: str) -> Problem:
     if not network.conditional:
         return replace(problem, growth=sum(math.log2(domains.sizes[v]) for v in set(variables) - problem.maximised))
     if not job.soft:
-        return replace(problem, least=_least_probability(network, {*job.inputs, *problem.maximised}))
+        fixed = {*job.inputs, *problem.maximised}
+        least, least_joint = _least_probabilities(network, fixed, wanted)
+        return replace(problem, least=least, least_joint=least_joint)
     return problem
+
+
+def _most_table_cells(job: Job) -> float:
+    if job.target.family != "avr":
+        return math.inf
+    return limits.AVR_OBJECT_BYTES // (LONG if job.transition else NUMBERS[job.number]).entry.bytes
 
 
 def _children_first(tables: list[Table]) -> list[int]:
@@ -116,12 +134,18 @@ def _children_first(tables: list[Table]) -> list[int]:
     return list(sorter.static_order())[::-1]
 
 
-def _least_probability(network: Network, fixed: set[int]) -> float:
-    """log2 of a bound below the probability of any possible joint state of `fixed`.
+def _least_probabilities(network: Network, fixed: set[int], wanted: Scope) -> tuple[float, float]:
+    """log2 of bounds below the probability of any possible joint state: of `fixed`, and of those and one of `wanted`.
 
     Whatever is known of its non-descendants, a variable whose table has no zero takes each state with at least the
     table's smallest entry. A table with zeros gives the same bound once its parents are fixed too.
     """
-    closed = network.ancestors(fixed, through=lambda table: not table.values.all())
-    tables = [table for table in network.tables if table.scope[-1] in closed]
-    return sum(math.log2(Factor(table.scope, table.values).least) for table in tables)
+    least = {table.scope[-1]: math.log2(Factor(table.scope, table.values).least) for table in network.tables}
+    with_zeros = {table for table in network.tables if not table.values.all()}
+
+    def bound(variables: Iterable[int]) -> float:
+        return sum(least[variable] for variable in sorted(network.ancestors(variables, with_zeros.__contains__)))
+
+    others = [variable for variable in wanted if variable not in fixed]
+    groups = [[variable] for variable in others] if 0 < len(others) <= _BOUNDED_SINGLY else [others]
+    return bound(fixed), min(bound(fixed.union(group)) for group in groups)

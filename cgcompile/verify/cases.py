@@ -16,6 +16,9 @@ _FEWEST, _MOST = 4, 100
 _STEPS = 16  # of a filter, before it starts again
 _WORK = {"host": 10**10, "arm": 10**8, "riscv": 10**8, "avr": 2 * 10**6}  # for all default cases together
 _VARIABLES = 12_000  # likewise: the reference's time goes with their number
+_LONG_RUN_STEPS, _LONG_RUN_WORK = 2 * 10**6, 3 * 10**7  # the most for each of a filter's long runs
+_LONG_RUN_CELLS = 1024  # of a belief: the reference multiplies matrices with this many rows
+_WEAK = 2.0**-22  # how far from one a likelihood is, that takes a long run to move a belief
 
 # Where states come from, and the share of inputs that is observed (None: a random one).
 _FIRST = (("sampled", 0.0), ("sampled", 1.0), ("sampled", 0.5), ("bad", None))
@@ -34,6 +37,7 @@ class Case:
     flaw: str | None = None
     place: int = 0  # which input, or which likelihood, has the flaw
     restart: bool = False  # whether a filter forgets the earlier cases
+    steps: int = 1  # how often a filter takes this evidence; only the last step is answered
 
 
 def default_count(model: Model) -> int:
@@ -59,6 +63,20 @@ def draw(job: Job, count: int, seed: int) -> list[Case]:
         flaw, place = next(flaws) if kind == "bad" else (None, 0)
         cases.append(Case(evidence, kind, flaw, place, restart=row % _STEPS == 0))
     return cases
+
+
+def long_runs(model: Model, seed: int) -> list[Case]:
+    """For a filter, millions of steps with no readings but the required ones, and as many with weak ones."""
+    job, rng = model.job, np.random.default_rng(seed)
+    if not job.transition or model.signature.belief_cells > _LONG_RUN_CELLS:
+        return []
+    steps = max(min(_LONG_RUN_STEPS, _LONG_RUN_WORK // (model.report.worst_work + 1)), 2)
+    states = _histories(job, job.transition.before, 1, rng)[0].tolist()
+    quiet = _evidence(job, states, 0.0, rng)
+    soft = [job.network.variables[variable] for variable in job.soft if variable not in job.required]
+    weak = {one.name: (1 + _WEAK * rng.permutation(len(one.states))).tolist() for one in soft}
+    readings = {**quiet, **weak} if weak else _evidence(job, states, 0.5, rng)
+    return [Case(evidence, f"{steps:,} steps", restart=True, steps=steps) for evidence in (quiet, readings)]
 
 
 def _histories(job: Job, before: dict[int, int], count: int, rng: np.random.Generator) -> NDArray[np.int32]:

@@ -88,7 +88,8 @@ class Chip:
         folder = self.folder
         write_files(folder, {"cgc_harness.c": protocol.harness(self.board, self._stack_room)})
         entry = [] if self._avr else ["-Wl,--entry=cgc_reset"]
-        self._link("harness.elf", "-Os", "-ffreestanding", *entry, "cgc_harness.c")
+        aligned = ["-mno-unaligned-access"] * (self.model.job.target.family == "arm")  # the model gets no such help
+        self._link("harness.elf", "-Os", "-ffreestanding", *aligned, *entry, "cgc_harness.c")
         if self._avr:
             objcopy = toolchain.find("avr-objcopy", "binutils-avr")
             toolchain.run([objcopy, "-O", "binary", "-j", ".text", "-j", ".data", "harness.elf", "harness.bin"], folder)

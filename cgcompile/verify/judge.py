@@ -13,10 +13,14 @@ from cgcompile.job import Job
 from cgcompile.network import Floats
 from cgcompile.reference import eliminator
 from cgcompile.reference.algorithm_p import AlgorithmP
+from cgcompile.reference.long_run import after_many_steps
 from cgcompile.reference.unroll import filtered
 from cgcompile.verify.protocol import BAD_BELIEF, BAD_EVIDENCE, IMPOSSIBLE, OK, Reply, Request
+from cgcompile.verify.readings import Trial
 
-TOLERANCES = {"f64": 1e-9, "f32": 1e-4, "int": 1e-4}
+_RARE, _RARE_TOLERANCE = 1e-25, 1e-3  # in floats, a posterior down to the first is right to the second, relatively
+# A filter may drift by 1e-4 in 1e8 steps, so a shorter run is held to its share of that, and a float's last bits.
+_DRIFT_A_STEP, _LAST_BITS = 1e-12, 2e-7
 _ALGORITHM_P_STEPS = 200_000  # for all cases together
 _ALGORITHM_P_LEAST_LOG10 = -250  # it works in plain doubles
 
@@ -24,7 +28,7 @@ _ALGORITHM_P_LEAST_LOG10 = -250  # it works in plain doubles
 @dataclass(frozen=True)
 class _Expected:
     status: str
-    log10_p: float = -math.inf
+    log10_p: float | None = None
     posteriors: dict[str, Floats] = field(default_factory=dict)
     log10_total: float | None = None
 
@@ -34,7 +38,7 @@ class Judge:
 
     def __init__(self, model: Model, requests: Sequence[Request]) -> None:
         self.model, self.job, self.network, self.requests = model, model.job, model.network, requests
-        self.tolerance = TOLERANCES[self.job.number]
+        self.tolerance = model.signature.number.tolerance
         self.failures: list[str] = []
         self.max_error = self.max_log10_error = 0.0
         self._outputs = [self.network.variables[variable].name for variable in self.job.outputs]
@@ -55,6 +59,10 @@ class Judge:
         if query not in self.job.queries:
             return _Expected(OK)
         try:
+            if self.job.transition and request.case.steps > 1:
+                return _Expected(
+                    OK, None, after_many_steps(self.job.transition, evidence, request.case.steps, self._outputs)
+                )
             if self.job.transition:
                 return self._step(self.job.transition.before, evidence)
             if query in ("mpe", "map"):
@@ -85,19 +93,29 @@ class Judge:
             if (len(found) + 1) * steps > _ALGORITHM_P_STEPS:
                 break
             states = {name: given for name, given in request.case.evidence.items() if isinstance(given, str)}
-            suits = request.query in ("pe", "posteriors") and expected.log10_p > _ALGORITHM_P_LEAST_LOG10
+            likely = expected.log10_p is not None and expected.log10_p > _ALGORITHM_P_LEAST_LOG10
+            suits = request.query in ("pe", "posteriors") and likely
             if suits and len(states) == len(request.case.evidence) and request.number not in found:
                 probability = algorithm.probability(states)
                 found[request.number] = math.log10(probability) if probability else -math.inf
         return found
 
-    def check(self, where: str, replies: Sequence[Reply]) -> None:
-        """Judge the replies of one processor."""
+    def check(self, where: str, replies: Sequence[Reply], asked: int) -> None:
+        """Judge the replies of one processor, which was given the first `asked` requests."""
         for request, expected, reply in zip(self.requests, self._expected, replies, strict=False):
             for fault in self._faults(request, expected, reply):
                 self._fail(where, request, fault)
-        if len(replies) < len(self.requests):
+        if len(replies) < asked:
             self._fail(where, self.requests[len(replies)], "the processor crashed")
+
+    def check_readings(self, where: str, trials: Sequence[Trial], constants: Sequence[int]) -> None:
+        """Judge the constants that the converters gave, in the order of the trials' readings."""
+        given = iter(constants)
+        for trial in trials:
+            for reading, right, found in zip(trial.readings, trial.constants, given, strict=False):
+                if found != right:
+                    call = f"{trial.converter.function}({reading!s})"
+                    self.failures.append(f"{where}: {call} gives 0x{found:08X}, not 0x{right:08X}")
 
     def check_same_bits(self, where: str, replies: Sequence[Reply], on_host: Sequence[Reply]) -> None:
         """Require a chip's answers to be exactly the host's."""
@@ -118,14 +136,15 @@ class Judge:
         if reply.status != expected.status:
             yield f"it returned {reply.status}, not {expected.status}"
         elif reply.bits:
-            yield from self._log10_faults(reply.log10_p, expected.log10_p, "the eliminator gives")
+            if expected.log10_p is not None:
+                yield from self._log10_faults(reply.log10_p, expected.log10_p, "the eliminator gives")
             if expected.log10_total is not None:
                 yield from self._log10_faults(reply.log10_total, expected.log10_total, "all the steps together have")
             if request.query in ("mpe", "map"):
                 yield from self._state_faults(request, reply)
             elif request.number in self.by_algorithm_p:
                 yield from self._log10_faults(reply.log10_p, self.by_algorithm_p[request.number], "Algorithm P gives")
-            yield from self._posterior_faults(expected, reply)
+            yield from self._posterior_faults(expected, reply, request.case.steps)
 
     def _log10_faults(self, found: float, right: float, source: str) -> Iterator[str]:
         error = abs(found - right)
@@ -134,13 +153,19 @@ class Judge:
         if not error <= self.tolerance:
             yield f"log10 of the probability is {found:.12g}, but {source} {right:.12g}"
 
-    def _posterior_faults(self, expected: _Expected, reply: Reply) -> Iterator[str]:
+    def _posterior_faults(self, expected: _Expected, reply: Reply, steps: int) -> Iterator[str]:
         errors = {name: np.abs(reply.posteriors[name] - right).max() for name, right in expected.posteriors.items()}
         self.max_error = max([self.max_error, *map(float, filter(math.isfinite, errors.values()))])
-        wrong = [name for name, error in errors.items() if not error <= self.tolerance]
+        allowed = self.tolerance if steps == 1 else _LAST_BITS + steps * _DRIFT_A_STEP
+        wrong = [name for name, error in errors.items() if not error <= allowed]
         if wrong:
             others = f", and {len(wrong) - 1} more are wrong" if len(wrong) > 1 else ""
             yield f"the posterior of {wrong[0]!r} is off by {errors[wrong[0]]:.3g}{others}"
+        elif self.model.signature.number.is_real:
+            for name, right in expected.posteriors.items():
+                for found, rare in zip(reply.posteriors[name], right.tolist(), strict=True):
+                    if rare >= _RARE and abs(found / rare - 1) > _RARE_TOLERANCE:
+                        yield f"a posterior of {name!r} is {found:.6g}, but the eliminator gives {rare:.6g}"
 
     def _state_faults(self, request: Request, reply: Reply) -> Iterator[str]:
         network = self.network

@@ -12,6 +12,7 @@ from cgcompile.emit.signature import FUNCTIONS, Signature
 from cgcompile.host.evidence import Call
 from cgcompile.verify.boards import Board, Clock
 from cgcompile.verify.cases import Case
+from cgcompile.verify.readings import trials
 
 OK, IMPOSSIBLE, BAD_EVIDENCE, BAD_BELIEF = "OK", "IMPOSSIBLE", "BAD_EVIDENCE", "BAD_BELIEF"
 _STATUSES = dict(enumerate((OK, IMPOSSIBLE, BAD_EVIDENCE, "NOT_PROVEN", BAD_BELIEF, "SELF_TEST_FAILED")))
@@ -19,6 +20,7 @@ _REQUESTS = {query: code for code, query in enumerate((*FUNCTIONS, "self_test"),
 _POISONS = (0xFF, 0x7F, 0xA5, 0x3F)  # as floats: NaN, huge, negative, and plausible
 _SIZES = struct.Struct("<2I")
 _REPORT = struct.Struct("<6I")
+_STEP = struct.Struct("<I2B")
 _MANTISSA = {"f64": "<f8", "f32": "<f4", "int": "<u4"}
 
 
@@ -53,6 +55,7 @@ class Run:
     """The replies, which are fewer than the requests after a crash, and the sizes of the caller's structs."""
 
     replies: tuple[Reply, ...]
+    constants: tuple[int, ...] = ()  # what the converters made of their trials' readings
     workspace_bytes: int = 0
     interface_bytes: int = 0
 
@@ -64,22 +67,27 @@ class Protocol:
         self.signature, self.job, self.requests = signature, signature.job, requests
         self._code = np.dtype(f"<u{signature.state_bytes}")
         self._scaled = np.dtype([("mantissa", _MANTISSA[self.job.number]), ("exponent", "<i4")])
-        self._total = np.dtype([("mantissa", _MANTISSA[self.job.number]), ("exponent", "<i8")])
+        self._total = np.dtype([("mantissa", "<u8"), ("exponent", "<i8")])
         call = Call(signature, 0)
         self._shifts = []  # the power of two that each request's likelihoods were divided by
-        parts = []
+        self.trials = trials(signature)
+        parts = [trial.readings.tobytes() for trial in self.trials]
+        self._constants = struct.Struct(f"<{sum(len(trial.readings) for trial in self.trials)}I")
         for position, request in enumerate(requests):
             self._shifts.append(call.load(request.case.evidence))
             poison = _POISONS[(position + position // len(_POISONS)) % len(_POISONS)]
             parts += [bytes([_REQUESTS[request.query], poison]), self._evidence(call, request.case)]
             if request.query == "filter":
-                parts.append(bytes([request.case.restart, request.case.flaw == "foreign belief"]))
+                parts.append(
+                    _STEP.pack(request.case.steps, request.case.restart, request.case.flaw == "foreign belief")
+                )
         self.stream = b"".join(parts) + b"\0"
 
     def harness(self, board: Board | None = None, stack_room: int = 0) -> str:
         """The C at the other end, for a board or else this machine."""
         family = "host" if board is None else self.job.target.family
-        record = {"family": family, "board": board, "stack_room": stack_room, "requests": _REQUESTS}
+        record: dict[str, object] = {"family": family, "board": board, "stack_room": stack_room, "requests": _REQUESTS}
+        record["trials"] = self.trials
         return render("verify/harness.c.j2", self.signature, **record)
 
     def _evidence(self, call: Call, case: Case) -> bytes:
@@ -104,7 +112,7 @@ class Protocol:
     def _answer_bytes(self, query: str) -> int:
         signature = self.signature
         states = max(len(signature.variables), 1) * signature.state_bytes
-        posteriors = max(signature.posterior_count, 1) * signature.number.entry_bytes
+        posteriors = max(signature.posterior_count, 1) * signature.number.bytes
         rest = {
             "pe": 0,
             "posteriors": posteriors,
@@ -118,13 +126,14 @@ class Protocol:
     def most_reply_bytes(self) -> int:
         """The length of the replies if every request has an answer."""
         answers = sum(self._answer_bytes(request.query) for request in self.requests)
-        return _SIZES.size + _REPORT.size * (1 + len(self.requests)) + answers
+        return self._constants.size + _SIZES.size + _REPORT.size * (1 + len(self.requests)) + answers
 
     def decode(self, stream: bytes, clock: Clock | None = None) -> Run:
         """The whole replies in `stream`."""
         at = _SIZES.size + _REPORT.size
-        if len(stream) < at:
+        if len(stream) < self._constants.size + at:
             return Run(())
+        constants, stream = self._constants.unpack_from(stream), stream[self._constants.size :]
         overhead = clock.count(*_REPORT.unpack_from(stream, _SIZES.size)[1:3]) - clock.empty_call if clock else 0
         replies, total_shift = [], 0
         for request, shift in zip(self.requests, self._shifts, strict=True):
@@ -140,7 +149,7 @@ class Protocol:
             reply = Reply(request.query, status, count, stack, bool(in_bounds), bool(untouched), bits=stream[start:at])
             total_shift = (0 if request.case.restart else total_shift) + (shift if reply.bits else 0)
             replies.append(self._answered(reply, shift, total_shift) if reply.bits else reply)
-        return Run(tuple(replies), *_SIZES.unpack_from(stream))
+        return Run(tuple(replies), constants, *_SIZES.unpack_from(stream))
 
     def _answered(self, reply: Reply, shift: int, total_shift: int) -> Reply:
         """`reply` with the answer that its bits hold."""
@@ -154,7 +163,7 @@ class Protocol:
             return replace(reply, states={network.variables[v].name: code - 1 for v, code in codes if code})
         if reply.query == "filter":
             reply = replace(reply, log10_total=_log10(rest[-self._total.itemsize :], self._total, total_shift))
-        kind, one = (self._scaled["mantissa"], 1) if signature.number.has_plain else (np.dtype("<i4"), 2**30)
+        kind, one = (self._scaled["mantissa"], 1) if signature.number.is_real else (np.dtype("<i4"), 2**30)
         values = (np.frombuffer(rest, kind, signature.posterior_count) / one).tolist()
         starts = signature.posterior_starts.items()
         return replace(

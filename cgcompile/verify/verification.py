@@ -10,7 +10,7 @@ from typing import Any
 from cgcompile.api import Model
 from cgcompile.errors import EvidenceError, OptionError, ToolError
 from cgcompile.reference.eliminator import Evidence
-from cgcompile.verify.cases import Case, default_count, draw
+from cgcompile.verify.cases import Case, default_count, draw, long_runs
 from cgcompile.verify.chip import Chip
 from cgcompile.verify.judge import Judge
 from cgcompile.verify.native import run_on_host
@@ -29,6 +29,7 @@ class Verification:
     impossible_cases: int
     bad_cases: int
     algorithm_p_cases: int
+    long_run_steps: int | None  # of a filter
     tolerance: float
     max_error: float  # of a posterior
     max_log10_error: float
@@ -60,18 +61,21 @@ def verify(model: Model, cases: int | Iterable[Evidence] | None = None, seed: in
     """
     job = model.job
     if cases is None or isinstance(cases, int):
-        chosen = draw(job, default_count(model) if cases is None else max(cases, 0), seed)
+        chosen, runs = draw(job, default_count(model) if cases is None else max(cases, 0), seed), long_runs(model, seed)
     else:
-        chosen = _given(cases)
+        chosen, runs = _given(cases), []
         _require_required(model, chosen)
     if not chosen:
         raise OptionError("cases must be at least 1")
     requests = _requests(model, chosen) + [Request("self_test", 0, Case({}))] * job.options.self_test
     protocol = Protocol(model.signature, requests)
+    # Only the host is fast enough for the long runs. A filter's chip must give the host's bits, so they speak for it.
+    host_requests = requests + [Request("filter", number, run) for number, run in enumerate(runs, start=len(chosen))]
     with _chip(model) as chip:
-        judge = Judge(model, requests)
-        on_host = run_on_host(model, protocol)
-        judge.check("host", on_host.replies)
+        judge = Judge(model, host_requests)
+        on_host = run_on_host(model, Protocol(model.signature, host_requests))
+        judge.check("host", on_host.replies, len(host_requests))
+        judge.check_readings("host", protocol.trials, on_host.constants)
         if chip is None:
             return _summary(model, chosen, judge)
         compiled = chip.compile()
@@ -79,8 +83,9 @@ def verify(model: Model, cases: int | Iterable[Evidence] | None = None, seed: in
             judge.failures += broken
             return _summary(model, chosen, judge)
         flash_bytes, on_chip = chip.flash_bytes(compiled.public), chip.run(protocol)
-    judge.check(job.target.name, on_chip.replies)
-    if job.number == "int":
+    judge.check(job.target.name, on_chip.replies, len(requests))
+    judge.check_readings(job.target.name, protocol.trials, on_chip.constants)
+    if job.number == "int" or job.transition:
         judge.check_same_bits(job.target.name, on_chip.replies, on_host.replies)
     return _measured(_summary(model, chosen, judge), model, on_chip, flash_bytes)
 
@@ -134,6 +139,7 @@ def _summary(model: Model, cases: Sequence[Case], judge: Judge) -> Verification:
         impossible_cases=judge.impossible,
         bad_cases=sum(case.flaw is not None for case in cases),
         algorithm_p_cases=len(judge.by_algorithm_p),
+        long_run_steps=max(request.case.steps for request in judge.requests) if model.job.transition else None,
         tolerance=judge.tolerance,
         max_error=judge.max_error,
         max_log10_error=judge.max_log10_error,

@@ -1,0 +1,83 @@
+/* The numbers that the caller passes in. CGC_REAL_BITS is the size of their floats, or zero if they are integers.
+ *
+ * SPDX-License-Identifier: MIT-0
+ */
+#ifndef CGC_NUMBERS_H
+#define CGC_NUMBERS_H
+
+#if CGC_REAL_BITS == 0
+
+#define CGC_LIKELIHOOD_EXPONENT_MAX 16383
+
+typedef uint32_t cgc_mantissa_t;
+
+CGC_INLINE bool cgc_is_mantissa(cgc_mantissa_t x) { return (x == 0U) || (x >= 0x80000000U); }
+
+CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x)
+{
+    return (x.exponent >= -CGC_LIKELIHOOD_EXPONENT_MAX) && (x.exponent <= CGC_LIKELIHOOD_EXPONENT_MAX);
+}
+
+CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void)
+{
+    cgc_likelihood_t one;
+    one.mantissa = 0x80000000U;
+    one.exponent = -31;
+    return one;
+}
+
+/* The nearest probability, with its 30 fraction bits, to mantissa * 2^exponent. That is at most one. */
+CGC_INLINE cgc_probability_t cgc_fraction(cgc_mantissa_t mantissa, int32_t exponent)
+{
+    const uint32_t shift = (uint32_t)(-31 - exponent);
+    const uint32_t halves = (shift < 32U) ? (mantissa >> shift) : 0U;
+    const uint32_t nearest = (halves >> 1U) + (halves & 1U);
+    return (cgc_probability_t)nearest;
+}
+
+#else
+
+#include <float.h>
+
+#if CGC_REAL_BITS == 64
+#if DBL_MANT_DIG < 53
+#error "This model needs a 64-bit double. Generate it with --number f32 or int."
+#endif
+typedef uint64_t cgc_bits_t;
+#define CGC_SIGN_BIT UINT64_C(0x8000000000000000)
+#define CGC_INFINITY_BITS UINT64_C(0x7FF0000000000000)
+#else
+typedef uint32_t cgc_bits_t;
+#define CGC_SIGN_BIT 0x80000000U
+#define CGC_INFINITY_BITS 0x7F800000U
+#endif
+
+typedef cgc_probability_t cgc_mantissa_t;
+
+/* Under -Ofast a compiler may assume that no float is NaN or infinite, and drop comparisons that look for one.
+ * It can assume nothing of bits that it must read back from memory. */
+CGC_INLINE cgc_bits_t cgc_bits_of(cgc_mantissa_t x)
+{
+    volatile union {
+        cgc_mantissa_t real;
+        cgc_bits_t bits;
+    } both;
+    both.real = x;
+    return both.bits;
+}
+
+CGC_INLINE bool cgc_is_finite(cgc_mantissa_t x) { return (cgc_bits_of(x) & ~CGC_SIGN_BIT) < CGC_INFINITY_BITS; }
+
+/* Finite and not negative. The sign bit alone is minus zero. */
+CGC_INLINE bool cgc_is_mantissa(cgc_mantissa_t x)
+{
+    const cgc_bits_t bits = cgc_bits_of(x);
+    return (bits < CGC_INFINITY_BITS) || (bits == CGC_SIGN_BIT);
+}
+
+CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x) { return cgc_is_mantissa(x); }
+CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void) { return (cgc_likelihood_t)1; }
+
+#endif
+
+#endif
