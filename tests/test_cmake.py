@@ -139,6 +139,8 @@ def test_says_what_to_do_without_the_command(project):
         ("cgcompile_add_model(toss coin.bif)", "Usage: cgcompile_add_model"),
         ("cgcompile_add_model(toss MODEL coin.bif OPTIONS --package zephyr)", "--package cannot be among"),
         ("cgcompile_add_model(toss MODEL coin.bif OPTIONS --name=other)", "--name cannot be among"),
+        ("cgcompile_add_model(toss MODEL coin.bif OPTIONS --pack arduino)", "--pack cannot be among"),
+        ("cgcompile_add_model(toss MODEL coin.bif OPTIONS -ogen)", "-ogen cannot be among"),
         ("cgcompile_add_model(toss MODEL coin.bif)", "add C to the languages"),
     ],
 )

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any
 
 from cgcompile.errors import Error, ImpossibleEvidence
 from cgcompile.options import Options
@@ -20,6 +21,18 @@ _COMMANDS = {
 }
 
 
+class _StoreOnce(argparse.Action):
+    """Store an option's one value. argparse's own action would silently drop the first of two."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        first = vars(namespace).setdefault("first_values", {}).setdefault(self.dest, value)
+        if first != value:
+            raise argparse.ArgumentError(self, f"given twice, as {first!r} and {value!r}")
+        setattr(namespace, self.dest, value)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cgcompile", description="Compile a discrete Bayesian network to standalone C for exact inference."
@@ -28,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {name: subparsers.add_parser(name, help=text, description=text) for name, text in _COMMANDS.items()}
     for name, command in commands.items():
+        command.register("action", None, _StoreOnce)
         command.add_argument("model", metavar="MODEL", help="a BIF, XMLBIF, NET, XDSL, DNE, DSC or UAI file")
         if name != "build":
             command.add_argument("--json", action="store_true", help="write one JSON object, and nothing else")
@@ -35,7 +49,8 @@ def _parser() -> argparse.ArgumentParser:
         add_options(command.add_argument_group("model options"))
     commands["plan"].add_argument("--curve", action="store_true", help="also show work against RAM")
     commands["plan"].add_argument("--html", metavar="FILE", help="write a page of pictures of the plan")
-    commands["build"].add_argument("-o", "--output", metavar="DIR", required=True, help="the folder to write into")
+    # It has no long form, so that --output is short for --outputs here as in every other command.
+    commands["build"].add_argument("-o", dest="folder", metavar="DIR", required=True, help="the folder to write into")
     run = commands["run"]
     evidence = run.add_mutually_exclusive_group()
     evidence.add_argument(

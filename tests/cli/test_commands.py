@@ -103,6 +103,32 @@ def test_an_error_is_one_line_and_an_exit_code(run, tmp_path, words, code, messa
     assert os.listdir(tmp_path) == ["pump.bif"]
 
 
+@pytest.mark.parametrize("flag", ["--outputs", "--output", "--out"])
+def test_output_means_the_outputs_and_never_the_folder(run, tmp_path, flag):
+    assert run("build", "pump.bif", flag, "wear", "-o", "gen", "-o", "gen")[0] == 0
+    assert "#define PUMP_POSTERIOR_COUNT 2U" in (tmp_path / "gen/pump.h").read_text()
+    assert sorted(os.listdir(tmp_path)) == ["gen", "pump.bif"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("build pump.bif --output w*", "required: -o"),
+        ("build pump.bif -o one -o two", "-o: given twice, as 'one' and 'two'"),
+        ("build pump.bif --target rv32 --tar=host -o gen", "--target: given twice, as 'rv32' and 'host'"),
+        ("plan pump.bif --html a.html --html b.html", "--html: given twice"),
+        ("run pump.bif --cases a.csv --cases b.csv", "--cases: given twice"),
+        ("run pump.bif --threads 1 --threads 2", "--threads: given twice"),
+        ("verify pump.bif --ram 1K --ram 2K", "--ram: given twice"),
+    ],
+)
+def test_no_argument_is_silently_dropped(run, tmp_path, capfd, words, message):
+    with pytest.raises(SystemExit, match="2"):
+        run(*words.split())
+    assert message in capfd.readouterr().err
+    assert os.listdir(tmp_path) == ["pump.bif"]
+
+
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])
 def test_a_log_gets_a_row_for_each_row_and_its_text_stays_text(run, tmp_path, delimiter):
     rows = [
