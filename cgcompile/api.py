@@ -1,6 +1,5 @@
 """`compile`, and the compiled model."""
 
-import contextlib
 import json
 import math
 import os
@@ -41,20 +40,18 @@ def compile(network: object, **options: Any) -> "Model":
 def compile_job(job: Job, meter: Meter = no_meter) -> "Model":
     """Compile a job, or fetch it from the cache."""
     signature = Signature(job)
-    path = cache.entry(".json", job.network.name, job.network.digest, job.options)
-    try:
-        saved = json.loads(path.read_bytes())
-        return Model(signature, Report(**saved["report"]), saved["files"], saved["lanes"], path.stem)
-    except (OSError, ValueError):
-        pass
-    from cgcompile.emit.render import lanes_text, library
-
     _ = signature.name  # a bad name is refused before the search
-    image = Compiler(job, meter).image()
-    figures, files, lanes = report(image), library(image), lanes_text(image)
-    with contextlib.suppress(OSError), cache.creating(path) as scratch:  # a model needs no cache until it is run
-        scratch.write_text(json.dumps({"report": figures.as_dict(), "files": files, "lanes": lanes}), encoding="ascii")
-    return Model(signature, figures, files, lanes, path.stem)
+
+    def compiled() -> bytes:
+        from cgcompile.emit.render import lanes_text, library
+
+        image = Compiler(job, meter).image()
+        record = {"report": report(image).as_dict(), "files": library(image), "lanes": lanes_text(image)}
+        return json.dumps(record).encode()
+
+    identity = cache.key(job.network.name, job.network.digest, job.options)
+    saved = json.loads(cache.fetch(identity, ".json", compiled))
+    return Model(signature, Report(**saved["report"]), saved["files"], saved["lanes"], identity)
 
 
 class Model:

@@ -1,10 +1,14 @@
-"""The cache of compiled models and host builds. An entry is one file, which appears whole or not at all."""
+"""The cache of compiled models and host builds.
+
+An entry is one file, which appears whole or not at all. Its name holds a hash of its contents, so any damage shows.
+"""
 
 import contextlib
 import hashlib
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -34,25 +38,50 @@ def _own_source() -> bytes:
     return digest.digest()
 
 
-def entry(suffix: str, *parts: object) -> Path:
-    """The path of the entry that depends on `parts`. It may not exist."""
-    return folder() / f"cgc-{hashlib.sha256(_own_source() + ascii(parts).encode()).hexdigest()[:40]}{suffix}"
+def key(*parts: object) -> str:
+    """What names the entry that depends on `parts`."""
+    return _hash(_own_source() + ascii(parts).encode())
 
 
-@contextlib.contextmanager
-def creating(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, in a folder of its own, which becomes the entry `path` if nothing goes wrong."""
+def fetch(key: str, suffix: str, make: Callable[[], bytes]) -> bytes:
+    """The entry's contents. If it is missing or damaged, `make` gives them, and they are kept if they can be."""
+    with contextlib.suppress(OSError):
+        for path in folder().glob(f"cgc-{key}-*"):
+            if path.is_file() and path == _path(key, suffix, contents := path.read_bytes()):
+                return contents
+            _remove(path)
+    contents = make()
+    with contextlib.suppress(OSError):  # the cache only saves time, so nothing fails for want of it
+        _store(_path(key, suffix, contents), contents)
+    return contents
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:40]
+
+
+def _path(key: str, suffix: str, contents: bytes) -> Path:
+    return folder() / f"cgc-{key}-{_hash(contents)}{suffix}"
+
+
+def _store(path: Path, contents: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as scratch:
-        yield Path(scratch, path.name)
+        Path(scratch, path.name).write_bytes(contents)
         Path(scratch, path.name).replace(path)
-    with contextlib.suppress(OSError):  # another process may be trimming too
-        _trim(path)
+    _trim(path)
 
 
 def _trim(newest: Path) -> None:
     total = 0
-    for path in sorted(newest.parent.glob("cgc-*"), key=os.path.getmtime, reverse=True):
-        total += path.stat().st_size
+    for path in sorted(newest.parent.glob("cgc-*"), key=lambda path: path.lstat().st_mtime, reverse=True):
+        total += path.lstat().st_size
         if total > _MOST_BYTES and path != newest:
-            path.unlink()
+            _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -1,6 +1,7 @@
 """A generated model as a shared library of this machine, bound through cffi."""
 
 import platform
+import tempfile
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -56,15 +57,30 @@ def open_library(signature: Signature, files: Mapping[str, str], lanes: str, ide
     """Build the model with its glue, unless that is cached under `identity`, and load it."""
     command = [*toolchain.host_compiler(), *toolchain.host_flags()]
     machine = platform.node(), platform.machine(), np.show_config(mode="dicts").get("SIMD Extensions")
-    path = build_cache.entry(".so", identity, command, Path(command[0]).stat().st_mtime_ns, machine)
-    try:
-        if not path.exists():
-            from cgcompile.emit.render import glue
 
-            with build_cache.creating(path) as scratch:
-                write_files(scratch.parent, {**files, "cgc_host.c": glue(signature, lanes)})
-                hidden = ["-shared", "-fPIC", "-fvisibility=hidden"]
-                toolchain.run([*command, *hidden, "cgc_host.c", "-o", scratch.name, "-lm"], scratch.parent)
-        return ffi().dlopen(str(path))
-    except OSError as error:
-        raise ToolError(f"cannot use the build cache (CGCOMPILE_CACHE names its folder): {error}") from error
+    def built() -> bytes:
+        from cgcompile.emit.render import glue
+
+        with tempfile.TemporaryDirectory(prefix="cgcompile-") as scratch:
+            folder = Path(scratch)
+            write_files(folder, {**files, "cgc_host.c": glue(signature, lanes)})
+            hidden = ["-shared", "-fPIC", "-fvisibility=hidden"]
+            toolchain.run([*command, *hidden, "cgc_host.c", "-o", "model.so", "-lm"], folder)
+            return (folder / "model.so").read_bytes()
+
+    key = build_cache.key(identity, command, Path(command[0]).stat().st_mtime_ns, machine)
+    return _load(build_cache.fetch(key, ".so", built))
+
+
+def _load(library: bytes) -> Any:
+    """Load a private copy. A loaded file stays mapped, so later damage to the cache's own would crash this process."""
+    errors = []
+    for parent in (None, build_cache.folder()):  # either may be on a mount that forbids running code
+        try:
+            with tempfile.TemporaryDirectory(prefix="cgcompile-", dir=parent, ignore_cleanup_errors=True) as scratch:
+                path = Path(scratch, "model.so")
+                path.write_bytes(library)
+                return ffi().dlopen(str(path))
+        except OSError as error:
+            errors.append(error)
+    raise ToolError(f"cannot load the built model (TMPDIR must name a folder where code may run): {errors[0]}")
