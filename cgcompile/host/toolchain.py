@@ -37,12 +37,13 @@ def host_flags() -> list[str]:
 
 
 def run(command: Sequence[str | Path], folder: Path | None = None, timeout: float | None = None) -> str:
-    """Run a tool, and return its standard output."""
+    """Run a tool, and return its standard output. Its temporary files go in `folder`, as a killed tool leaves them."""
     name = Path(command[0]).name
     try:
         done = subprocess.run(
             command,
             cwd=folder,
+            env=os.environ | ({"TMPDIR": str(folder.absolute())} if folder else {}),
             timeout=timeout,
             stdin=subprocess.DEVNULL,
             capture_output=True,
