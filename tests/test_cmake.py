@@ -1,6 +1,8 @@
 """cgcompile_add_model, from a user's own CMake project."""
 
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sysconfig
@@ -27,6 +29,7 @@ int main(void) {
     return status;
 }
 """
+EXPORT_COMMANDS = "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
 ADD_SUBDIRECTORY = f'add_subdirectory("{ROOT}" cgcompile)'
 ADD_MODEL = 'cgcompile_add_model(toss MODEL "a coin.bif" OPTIONS --outputs "s*" ${MORE})'
 PROGRAM = "add_executable(main main.c)\ntarget_link_libraries(main PRIVATE toss)"
@@ -47,7 +50,7 @@ def configure(project, *lines, flags=(), languages="C", command=COMMAND):
     head = ["cmake_minimum_required(VERSION 3.17)", f"project(user {languages})"]
     (project / "CMakeLists.txt").write_text("\n".join([*head, *lines, ""]))
     chosen = [f"-DCGCOMPILE_EXECUTABLE={command}"] if command else []
-    return shell(["cmake", "-S", ".", "-B", ".", "-Werror=dev", *chosen, *flags], project)
+    return shell(["cmake", "-S", ".", "-B", ".", "-Werror=dev", EXPORT_COMMANDS, *chosen, *flags], project)
 
 
 def build(project):
@@ -147,3 +150,65 @@ def test_says_what_to_do_without_the_command(project):
 def test_refuses_a_wrong_call(project, call, message):
     with pytest.raises(AssertionError, match=message):
         configure(project, ADD_SUBDIRECTORY, call, languages="NONE")
+
+
+# Each SDK's way of holding its flags, reduced to what its own CMake files do.
+SDKS = {
+    "zephyr": """
+add_library(zephyr_interface INTERFACE)
+target_compile_options(zephyr_interface INTERFACE -Og -fshort-enums -imacros "${CMAKE_BINARY_DIR}/made.h")
+target_include_directories(zephyr_interface INTERFACE "${CMAKE_SOURCE_DIR}/chip" "${CMAKE_SOURCE_DIR}/gen")
+add_custom_target(zephyr_generated_headers COMMAND "${CMAKE_COMMAND}" -E touch made.h)
+add_custom_target(kernel)
+""",
+    "esp-idf": """
+add_library(__idf_build_target STATIC IMPORTED GLOBAL)
+set_target_properties(__idf_build_target PROPERTIES COMPILE_OPTIONS "-Og;-fshort-enums" C_COMPILE_OPTIONS -std=gnu17)
+function(idf_build_get_property variable property)
+  set(${variable} "$<TARGET_PROPERTY:__idf_build_target,${property}>" PARENT_SCOPE)
+endfunction()
+""",
+}
+each_way = pytest.mark.parametrize("way", ["function", "folder"])
+
+
+def add_model(project, way, *options, name="toss"):
+    """The CMake that adds the coin by cgcompile_add_model, or as a generated folder."""
+    if way == "function":
+        return f'{ADD_SUBDIRECTORY}\ncgcompile_add_model({name} MODEL "a coin.bif" OPTIONS {" ".join(options)})'
+    shutil.copy(project / "a coin.bif", project / f"{name}.bif")
+    shell([COMMAND, "build", f"{name}.bif", *options, "-o", "gen"], project)
+    return "add_subdirectory(gen)"
+
+
+def compile_flags(project):
+    """The words of each source file's command."""
+    commands = json.loads((project / "compile_commands.json").read_text())
+    return {Path(one["file"]).name: shlex.split(one["command"]) for one in commands}
+
+
+@each_way
+@pytest.mark.parametrize("sdk", SDKS)
+def test_the_model_gets_an_sdks_flags_and_passes_none_on(project, sdk, way):
+    configure(project, SDKS[sdk], add_model(project, way), PROGRAM)
+    build(project)
+    assert shell(["./main"], project) == "0.25 8"
+    flags = compile_flags(project)
+    assert "-fshort-enums" in set(flags["toss.c"]) - set(flags["main.c"])
+
+
+@each_way
+def test_a_header_of_zephyrs_that_hides_the_models_is_named(project, way):
+    (project / "chip").mkdir()
+    (project / "chip/soc.h").touch()
+    with pytest.raises(AssertionError, match=r"(?s)Give the model soc another name.*chip/soc\.h"):
+        configure(project, SDKS["zephyr"], add_model(project, way, name="soc"))
+
+
+@pytest.mark.parametrize("name", ["test", "all", "clean", "install", "help", "package", "debug", "kernel"])
+def test_a_name_that_the_build_keeps_changes_only_the_target(project, name):
+    (project / "main.c").write_text(MAIN.replace("toss", name).replace("TOSS", name.upper()))
+    lines = SDKS["zephyr"], "enable_testing()", add_model(project, "folder", name=name)
+    configure(project, *lines, PROGRAM.replace("toss", f"model_{name}"), "include(CPack)")
+    build(project)
+    assert shell(["./main"], project) == "0.25 8"
