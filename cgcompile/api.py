@@ -71,8 +71,9 @@ class Model:
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the library into `folder`, and return the paths. Other files there are left alone."""
-        from cgcompile.emit.packages import laid_out
+        from cgcompile.emit.packages import check_folder, laid_out
 
+        check_folder(Path(folder), self.job.options.package)
         return write_all(Path(folder), laid_out(self.files, self.signature))
 
     def build(self) -> None:

@@ -1,8 +1,11 @@
 """The generated folder, laid out for an SDK."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
+from cgcompile.emit import reserved
 from cgcompile.emit.signature import Signature
+from cgcompile.errors import OptionError
 from cgcompile.version import __version__
 
 # For each SDK: the folder of the C, and the template of each file that describes the package.
@@ -12,6 +15,13 @@ _LAYOUTS = {
     "zephyr": ("", {"zephyr/module.yml": "zephyr.yml.j2", "CMakeLists.txt": "zephyr.cmake.j2"}),
     "esp-idf": ("", {"CMakeLists.txt": "esp-idf.cmake.j2"}),
 }
+
+
+def check_folder(folder: Path, package: str | None) -> None:
+    """Refuse a folder that would silently replace a part of the SDK."""
+    name = folder.resolve().name
+    if package and name in reserved.folders(package):
+        raise OptionError(f"a folder called {name!r} would replace {package}'s own component: choose another")
 
 
 def laid_out(files: Mapping[str, str], signature: Signature) -> Mapping[str, str]:

@@ -29,6 +29,7 @@ def _own_source() -> bytes:
     paths = [
         *package.rglob("*.py"),
         *package.rglob("*.csv"),
+        *package.rglob("*.toml"),
         *(package / "templates").rglob("*"),
         *(package / "runtime_c").rglob("*"),
     ]
