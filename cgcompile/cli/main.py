@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from cgcompile.errors import Error, ImpossibleEvidence
+from cgcompile.errors import Error, ImpossibleEvidence, OptionError
 from cgcompile.options import Options
 from cgcompile.version import __version__
 
@@ -22,14 +22,14 @@ _COMMANDS = {
 
 
 class _StoreOnce(argparse.Action):
-    """Store an option's one value. argparse's own action would silently drop the first of two."""
+    """Store an option's one value, and note a second as a conflict. argparse's own action drops the first."""
 
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
     ) -> None:
         first = vars(namespace).setdefault("first_values", {}).setdefault(self.dest, value)
         if first != value:
-            raise argparse.ArgumentError(self, f"given twice, as {first!r} and {value!r}")
+            namespace.conflict = f"{self.option_strings[-1]} is given twice, as {first!r} and {value!r}"
         setattr(namespace, self.dest, value)
 
 
@@ -86,6 +86,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be outside the terminal's encoding
     try:
+        if "conflict" in arguments:
+            raise OptionError(arguments.conflict)
         code: int = importlib.import_module(f"cgcompile.cli.{arguments.command}").execute(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -93,6 +93,12 @@ def test_run_answers_every_query(run):
         (["plan", "pump.bif", "--target", "z80"], 2, "choose from host"),
         (["build", "pump.bif", "--ram", "10", "-o", "gen"], 2, "cannot be met"),
         (["build", "pump.bif", "-o", "pump.bif"], 2, "pump.bif"),
+        (["build", "pump.bif", "-o", "one", "-o", "two"], 2, "-o is given twice, as 'one' and 'two'"),
+        (["build", "pump.bif", "--target", "rv32", "--tar=host", "-o", "gen"], 2, "--target is given twice"),
+        (["plan", "pump.bif", "--html", "a.html", "--html", "b.html"], 2, "--html is given twice"),
+        (["run", "pump.bif", "--cases", "a.csv", "--cases", "b.csv"], 2, "--cases is given twice"),
+        (["run", "pump.bif", "--threads", "1", "--threads", "2"], 2, "--threads is given twice"),
+        (["verify", "pump.bif", "--ram", "1K", "--ram", "2K"], 2, "--ram is given twice"),
     ],
 )
 def test_an_error_is_one_line_and_an_exit_code(run, tmp_path, words, code, message):
@@ -110,22 +116,10 @@ def test_output_means_the_outputs_and_never_the_folder(run, tmp_path, flag):
     assert sorted(os.listdir(tmp_path)) == ["gen", "pump.bif"]
 
 
-@pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        ("build pump.bif --output w*", "required: -o"),
-        ("build pump.bif -o one -o two", "-o: given twice, as 'one' and 'two'"),
-        ("build pump.bif --target rv32 --tar=host -o gen", "--target: given twice, as 'rv32' and 'host'"),
-        ("plan pump.bif --html a.html --html b.html", "--html: given twice"),
-        ("run pump.bif --cases a.csv --cases b.csv", "--cases: given twice"),
-        ("run pump.bif --threads 1 --threads 2", "--threads: given twice"),
-        ("verify pump.bif --ram 1K --ram 2K", "--ram: given twice"),
-    ],
-)
-def test_no_argument_is_silently_dropped(run, tmp_path, capfd, words, message):
+def test_output_alone_makes_no_folder(run, tmp_path, capfd):
     with pytest.raises(SystemExit, match="2"):
-        run(*words.split())
-    assert message in capfd.readouterr().err
+        run("build", "pump.bif", "--output", "w*")
+    assert "required: -o" in capfd.readouterr().err
     assert os.listdir(tmp_path) == ["pump.bif"]
 
 
