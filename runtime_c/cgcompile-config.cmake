@@ -3,6 +3,9 @@
 # Adds the library <name>, whose header is <name>.h. Its C is generated at build time, and again whenever the model,
 # the options or the installed command change. OPTIONS are those of `cgcompile build`. The library is static unless
 # SHARED is given. Set CGCOMPILE_EXECUTABLE to choose the command.
+#
+# The C is optimised in every build type. With --flash, an object file over that budget fails the build, unless
+# CGCOMPILE_SKIP_FLASH_CHECK is set.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.17...3.31)
@@ -50,6 +53,21 @@ function(cgcompile_add_model name)
   endif()
   add_library("${name}" ${kind} "${folder}/${name}.c" "${folder}/${name}.h")
   set_target_properties("${name}" PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS "${given_SHARED}")
+
+  execute_process(COMMAND "${CGCOMPILE_EXECUTABLE}" cmake ${given_OPTIONS}
+    OUTPUT_VARIABLE optimisation OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed) # an option is wrong, which the build will say, or is a generator expression, which has no value yet
+    set(optimisation -O2)
+  endif()
   set(target "${name}")
   include("${here}/cgcompile-target.cmake")
+
+  # Before the library is made, so that a failed check fails again in the next build.
+  if(NOT CGCOMPILE_SKIP_FLASH_CHECK)
+    add_custom_command(TARGET "${name}" PRE_LINK
+      COMMAND "${CGCOMPILE_EXECUTABLE}" cmake "$<FILTER:$<TARGET_OBJECTS:${name}>,INCLUDE,[/\\]${name}[.][.a-z]+$>"
+        ${given_OPTIONS} --name "${name}"
+      WORKING_DIRECTORY "${folder}"
+      VERBATIM)
+  endif()
 endfunction()

@@ -1,4 +1,4 @@
-# Set up the library ${target}, which is made from ${name}.c and ${name}.h in ${folder}.
+# Set up the library ${target}, which is made from ${name}.c and ${name}.h in ${folder}, at the level ${optimisation}.
 target_include_directories("${target}" PUBLIC "$<BUILD_INTERFACE:${folder}>")
 target_compile_features("${target}" PRIVATE c_std_99)
 
@@ -25,4 +25,9 @@ if(COMMAND idf_build_get_property)
     idf_build_get_property(flags ${property} GENERATOR_EXPRESSION)
     target_compile_options("${target}" PRIVATE "${flags}")
   endforeach()
+endif()
+
+# The planned flash and stack hold only for optimised code. A source file's own flags come last, so this one wins.
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang|LLVM" AND NOT MSVC)
+  set_property(SOURCE "${folder}/${name}.c" APPEND PROPERTY COMPILE_OPTIONS "${optimisation}")
 endif()

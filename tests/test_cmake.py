@@ -212,3 +212,56 @@ def test_a_name_that_the_build_keeps_changes_only_the_target(project, name):
     configure(project, *lines, PROGRAM.replace("toss", f"model_{name}"), "include(CPack)")
     build(project)
     assert shell(["./main"], project) == "0.25 8"
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("sdk", "build_type", "options", "level"),
+    [
+        ("", "", "", "-O2"),
+        ("", "Release", "--opt=size", "-Os"),
+        ("zephyr", "Debug", "--optimize speed", "-O2"),
+        ("esp-idf", "Debug", "--target atmega328p", "-Os"),
+    ],
+)
+def test_the_model_alone_is_optimised_in_every_build(project, way, sdk, build_type, options, level):
+    lines = SDKS.get(sdk, ""), add_model(project, way, *options.split()), PROGRAM
+    configure(project, *lines, flags=[f"-DCMAKE_BUILD_TYPE={build_type}"])
+    flags = compile_flags(project)
+    assert [word for word in flags["toss.c"] if word.startswith("-O")][-1] == level
+    assert level not in flags["main.c"]
+
+
+@each_way
+def test_a_compiler_of_another_kind_gets_no_flag(project, way):
+    configure(project, "set(CMAKE_C_COMPILER_ID IAR)", add_model(project, way), PROGRAM)
+    assert "-O2" not in compile_flags(project)["toss.c"]
+
+
+def test_options_may_be_generator_expressions(project):
+    configure(project, add_model(project, "function", "--number", "$<IF:$<CONFIG:Debug>,f64,f32>"), PROGRAM)
+    build(project)
+    assert shell(["./main"], project) == "0.25 4"
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_an_object_over_the_flash_budget_stops_every_build(project, need, generator):
+    need("ninja")
+    (project / "other.c").write_text("const char not_the_models[20000] = {1};")
+    lines = add_model(project, "function", "--flash", "8K"), "target_sources(toss PRIVATE other.c)", PROGRAM
+    configure(project, *lines, flags=["-G", generator])
+    build(project)
+    shell(["cmake", "-DCMAKE_C_FLAGS=-fpatchable-function-entry=4000", "."], project)
+    for _ in range(2):
+        with pytest.raises(AssertionError, match=r"flash: toss takes [\d,]+ bytes .* over the budget of 8,192"):
+            build(project)
+    shell(["cmake", "-DCGCOMPILE_SKIP_FLASH_CHECK=ON", "."], project)
+    build(project)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_says_when_the_flash_budget_cannot_be_checked(project, need, compiler):
+    need(compiler)
+    lines = add_model(project, "function", "--flash", "8K"), "target_compile_options(toss PRIVATE -flto)"
+    configure(project, *lines, flags=[f"-DCMAKE_C_COMPILER={compiler}"])
+    assert "toss: --flash is not checked" in build(project)

@@ -5,13 +5,12 @@ import contextlib
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from typing import Any
 
 from cgcompile.api import Model, compile_job
+from cgcompile.cli.options import read_options
 from cgcompile.job import Job
 from cgcompile.network import Network
-from cgcompile.options import Options
 from cgcompile.readers import load
 from cgcompile.search.anneal import Progress
 from cgcompile.search.strategy import Meter, no_meter
@@ -37,8 +36,7 @@ def read_network(arguments: argparse.Namespace) -> Network:
 
 def read_job(arguments: argparse.Namespace, network: Network | None = None, **defaults: Any) -> Job:
     """The model with its options. `defaults` stand in for options that were not given."""
-    given = {option.name: value for option in fields(Options) if (value := getattr(arguments, option.name)) is not None}
-    options = Options.of(**defaults | given)
+    options = read_options(arguments, **defaults)
     return Job.of(network or read_network(arguments), options)
 
 

@@ -23,6 +23,7 @@ OWN_FILES = {
 STAND_INS = """
 cmake_minimum_required(VERSION 3.17)
 project(app C)
+add_compile_options(-Og)
 add_executable(app main.c)
 function(idf_component_register)
   cmake_parse_arguments(given "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
@@ -58,9 +59,10 @@ def test_layout_is_whole_and_can_be_written_again(package, tmp_path):
 
 
 def test_the_platformio_manifest_is_json_that_names_the_header(tmp_path):
-    write("platformio", tmp_path, name="battery")
+    write("platformio", tmp_path, name="battery", optimize="size")
     manifest = json.loads((tmp_path / "library.json").read_text())
     assert (manifest["name"], manifest["version"]) == ("battery", cgcompile.__version__)
+    assert manifest["build"] == {"flags": "-Os"}
     assert (tmp_path / "src" / manifest["headers"]).exists()
 
 
@@ -70,7 +72,10 @@ def test_the_cmake_file_builds_against_stand_ins(package, tmp_path, need):
     write(package, tmp_path / "pack")
     (tmp_path / "CMakeLists.txt").write_text(STAND_INS)
     shutil.copy(ROOT / "examples/host/main.c", tmp_path)
-    shell(["cmake", "-B", "build"], tmp_path)
+    shell(["cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"], tmp_path)
+    commands = json.loads((tmp_path / "build/compile_commands.json").read_text())
+    levels = {Path(one["file"]).name: re.findall(r" (-O\w)", one["command"])[-1] for one in commands}
+    assert levels == {"main.c": "-Og", "pack.c": "-O2"}
     shell(["cmake", "--build", "build"], tmp_path)
     assert "weak cell" in shell(["build/app"], tmp_path)
 
