@@ -7,8 +7,9 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any
 
-from cgcompile.errors import Error, ImpossibleEvidence
+from cgcompile.errors import Error, ImpossibleEvidence, OptionError
 from cgcompile.options import Options
 from cgcompile.version import __version__
 
@@ -20,6 +21,18 @@ _COMMANDS = {
 }
 
 
+class _StoreOnce(argparse.Action):
+    """Store an option's one value, and note a second as a conflict. argparse's own action drops the first."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        first = vars(namespace).setdefault("first_values", {}).setdefault(self.dest, value)
+        if first != value:
+            namespace.conflict = f"{self.option_strings[-1]} is given twice, as {first!r} and {value!r}"
+        setattr(namespace, self.dest, value)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cgcompile", description="Compile a discrete Bayesian network to standalone C for exact inference."
@@ -28,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {name: subparsers.add_parser(name, help=text, description=text) for name, text in _COMMANDS.items()}
     for name, command in commands.items():
+        command.register("action", None, _StoreOnce)
         command.add_argument("model", metavar="MODEL", help="a BIF, XMLBIF, NET, XDSL, DNE, DSC or UAI file")
         if name != "build":
             command.add_argument("--json", action="store_true", help="write one JSON object, and nothing else")
@@ -35,7 +49,8 @@ def _parser() -> argparse.ArgumentParser:
         add_options(command.add_argument_group("model options"))
     commands["plan"].add_argument("--curve", action="store_true", help="also show work against RAM")
     commands["plan"].add_argument("--html", metavar="FILE", help="write a page of pictures of the plan")
-    commands["build"].add_argument("-o", "--output", metavar="DIR", required=True, help="the folder to write into")
+    # It has no long form, so that --output is short for --outputs here as in every other command.
+    commands["build"].add_argument("-o", dest="folder", metavar="DIR", required=True, help="the folder to write into")
     run = commands["run"]
     evidence = run.add_mutually_exclusive_group()
     evidence.add_argument(
@@ -48,6 +63,10 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--threads", type=int, default=1, metavar="N", help="threads for --cases")
     run.add_argument("--step-limit", type=int, metavar="N", help="stop branch and bound after N steps")
     commands["verify"].add_argument("--cases", type=int, metavar="N", help="how many cases of evidence to try")
+    cmake = subparsers.add_parser("cmake")  # for cgcompile_add_model() alone: with no help, it is not listed
+    cmake.add_argument("--debug", action="store_true")
+    cmake.add_argument("object", nargs="?")
+    add_options(cmake.add_argument_group("model options"))
     return parser
 
 
@@ -71,6 +90,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be outside the terminal's encoding
     try:
+        if "conflict" in arguments:
+            raise OptionError(arguments.conflict)
         code: int = importlib.import_module(f"cgcompile.cli.{arguments.command}").execute(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
