@@ -105,14 +105,14 @@ class Model:
             self._require(query)
             count = 1 + max(self.signature.posterior_count, len(self.signature.variables) + _SEARCH_NUMBERS)
             self._functions[query] = (
-                getattr(self._library, f"host_{FUNCTIONS[query]}"),
+                getattr(self._library, f"cgc_host_{FUNCTIONS[query]}"),
                 ffi().typeof(f"double[{count}]"),
             )
         function, out_type = self._functions[query]
         try:
             call = self._idle.pop()
         except IndexError:
-            call = Call(self.signature, self._library.host_workspace_bytes())
+            call = Call(self.signature, self._library.cgc_host_workspace_bytes())
         try:
             shift = call.load({} if evidence is None else evidence)
             if belief is not None:

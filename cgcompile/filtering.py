@@ -14,10 +14,10 @@ class Belief:
 
     def __init__(self, library: Any, step: Callable[[Evidence | None, Any], Result], saved: bytes | None) -> None:
         self._step = step
-        self._memory = ffi().new("uint64_t[]", library.host_belief_bytes() // 8)
+        self._memory = ffi().new("uint64_t[]", library.cgc_host_belief_bytes() // 8)
         self._bytes = ffi().buffer(self._memory)
-        library.host_init(self._memory)
-        if saved is not None and not library.host_open(bytes(saved), len(bytes(saved)), self._memory):
+        library.cgc_host_init(self._memory)
+        if saved is not None and not library.cgc_host_open(bytes(saved), len(bytes(saved)), self._memory):
             raise EvidenceError("the saved belief is damaged, or belongs to another model or number type")
 
     def step(self, evidence: Evidence | None = None) -> Result:

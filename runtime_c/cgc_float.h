@@ -61,7 +61,13 @@ CGC_INLINE cgc_wide_t cgc_pair(cgc_plain_t mantissa, int32_t exponent)
     return pair;
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_zero(void) { return cgc_pair(cgc_opaque(CGC_ZERO), 0); }
+
+CGC_INLINE cgc_wide_t cgc_wide_zero(void)
+{
+    volatile int32_t hidden = 0;
+    return cgc_pair(cgc_opaque(CGC_ZERO), hidden);
+}
+
 CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return cgc_plain_is_zero(a.mantissa); }
 
 /* An exponent in the workspace is just as wide as the compiler proved that it needs. Short ones stand in an array of

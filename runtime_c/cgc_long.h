@@ -11,7 +11,7 @@
 #define CGC_LONG_H
 
 #define CGC_BIAS UINT32_C(0x40000000)
-#define CGC_TOP_BIT UINT64_C(0x8000000000000000)
+#define CGC_TOP_BIT 0x8000000000000000U
 
 CGC_INLINE uint64_t cgc_mantissa(const cgc_wide_t *a) { return ((uint64_t)a->high << 32U) | a->low; }
 
@@ -104,7 +104,7 @@ CGC_APART void cgc_long_normalise(cgc_wide_t *a)
 CGC_APART void cgc_long_invert(cgc_wide_t *a)
 {
     const uint64_t x = cgc_mantissa(a);
-    uint64_t reciprocal = UINT64_C(0xB4B4B4B4B4B4B4B4) - cgc_high_product(x, UINT64_C(0x7878787878787878));
+    uint64_t reciprocal = 0xB4B4B4B4B4B4B4B4U - cgc_high_product(x, 0x7878787878787878U);
     for (uint8_t round = 0U; round < 4U; round++) {
         reciprocal = cgc_high_product(reciprocal, CGC_TOP_BIT - cgc_high_product(x, reciprocal)) << 2U;
     }
@@ -137,8 +137,8 @@ CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return a.high == 0U; }
 
 CGC_INLINE bool cgc_wide_less(cgc_wide_t a, cgc_wide_t b)
 {
-    const bool by_mantissa = (a.high == b.high) ? (a.low < b.low) : (a.high < b.high);
-    return (a.exponent == b.exponent) ? by_mantissa : (a.exponent < b.exponent);
+    const bool by_mantissa = (a.high < b.high) || ((a.high == b.high) && (a.low < b.low));
+    return (a.exponent < b.exponent) || ((a.exponent == b.exponent) && by_mantissa);
 }
 
 CGC_INLINE cgc_wide_t cgc_wide_max(cgc_wide_t a, cgc_wide_t b)

@@ -29,8 +29,8 @@ CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void)
 /* The nearest probability, with its 30 fraction bits, to mantissa * 2^exponent. That is at most one. */
 CGC_INLINE cgc_probability_t cgc_fraction(cgc_mantissa_t mantissa, int32_t exponent)
 {
-    const uint32_t shift = (uint32_t)(-31 - exponent);
-    const uint32_t halves = (shift < 32U) ? (mantissa >> shift) : 0U;
+    const uint32_t shift = 0U - ((uint32_t)exponent + 31U);
+    const uint32_t halves = (shift >= 32U) ? 0U : (mantissa >> shift);
     const uint32_t nearest = (halves >> 1U) + (halves & 1U);
     return (cgc_probability_t)nearest;
 }
@@ -44,8 +44,8 @@ CGC_INLINE cgc_probability_t cgc_fraction(cgc_mantissa_t mantissa, int32_t expon
 #error "This model needs a 64-bit double. Generate it with --number f32 or int."
 #endif
 typedef uint64_t cgc_bits_t;
-#define CGC_SIGN_BIT UINT64_C(0x8000000000000000)
-#define CGC_INFINITY_BITS UINT64_C(0x7FF0000000000000)
+#define CGC_SIGN_BIT 0x8000000000000000U
+#define CGC_INFINITY_BITS 0x7FF0000000000000U
 #else
 typedef uint32_t cgc_bits_t;
 #define CGC_SIGN_BIT 0x80000000U

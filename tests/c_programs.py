@@ -13,12 +13,12 @@ def shell(command, folder):
     return done.stdout
 
 
-def run_c(model, folder, body, flags=("-O2",), before=""):
+def run_c(model, folder, body, flags=("-O2",), before="", compiler="gcc"):
     """Build the model with `body` as main's, run it, and return what it printed."""
     name = model.signature.name
     model.write(folder)
     includes = "".join(f"#include <{header}.h>\n" for header in ("math", "stdio", "stdlib", "string"))
     source = f'{includes}{before}\n#include "{name}.c"\nint main(void) {{\n{body}\nreturn 0;\n}}\n'
     (folder / "program.c").write_text(source)
-    shell(["gcc", "-std=c99", *flags, "program.c", "-o", "program", "-lm"], folder)
+    shell([compiler, "-std=c99", *flags, "program.c", "-o", "program", "-lm"], folder)
     return shell(["./program"], folder)

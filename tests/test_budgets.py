@@ -94,3 +94,13 @@ def test_a_stack_that_grows_with_the_plan_does_not_cost_the_plan(monkeypatch):
     image = Compiler(Job.of(network, Options.of(**options))).image()
     assert with_more_stack(image).ram_bytes <= 5000
     assert image.program.queries[0].nests.work <= 2 * plain.work
+
+
+@pytest.mark.parametrize("queries", [["mpe"], ["posteriors", "mpe"], ["mpe", "pe", "map"]])
+@pytest.mark.parametrize("side", [2, 4])
+def test_the_least_ram_that_is_named_for_a_search_is_accepted(queries, side):
+    network, options = networks.grid(0, side, states=3), CHIP | {"queries": queries, "method": "branch-and-bound"}
+    with pytest.raises(cgcompile.BudgetError, match="ram: 100 bytes") as refusal:
+        cgcompile.compile(network, ram=100, **options)
+    least = int(re.search(r"the least \D*(\d+)", str(refusal.value))[1])
+    assert cgcompile.compile(network, ram=least, **options).report.ram_bytes <= least

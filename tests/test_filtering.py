@@ -151,18 +151,50 @@ def test_a_saved_belief_goes_on_under_other_options_and_no_other_model():
             other.filter(data)
 
 
-# Beliefs as format 1 saved them, after three bad readings. Every later version must go on from these bytes.
+# Beliefs as each format saved them, after three bad readings. Every later version must go on from these bytes.
 FORMAT_1 = {
     "f64": "f35afd9b010001000000000000000000e00033dfc14f5c3f000000000080e23fffffffffffffda3f0000000000000000",
     "f32": "58c20c6e0100010000000000000000000f7ee23affff133f0100d83e000000000000000000000000",
     "int": "839ce02101000100d7ffffffffffffff3a0f7ee25c00009446ffffd7e0ffffffdfffffff00000000",
 }
+FORMAT_2 = {
+    "f64": "f35afd9b02000100b7fffffffffffffff0fa0698f90e7ee2b54120e591de3658"
+    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
+    "f32": "58c20c6e02000100b7fffffffffffffff0fa0698f90e7ee2b54120e5c2346090"
+    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
+    "int": "839ce02102000100b7fffffffffffffff0fa0698f90e7ee2b54120e556eac5a0"
+    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
+}
 
 
 @pytest.mark.parametrize(("number", "tolerance"), NUMBERS)
-def test_a_belief_saved_in_format_1_opens_whole(number, tolerance):
-    model = cgcompile.compile(networks.permanent_fault(), number=number)
-    result = model.filter(bytes.fromhex(FORMAT_1[number])).step({"sensor": "bad"})
+@pytest.mark.parametrize("saved", [FORMAT_1, FORMAT_2], ids=["format 1", "format 2"])
+def test_a_saved_belief_opens_whole(number, tolerance, saved, tmp_path):
+    model = cgcompile.compile(networks.permanent_fault(), number=number, name="m")
+    belief = model.filter(bytes.fromhex(saved[number]))
+    result = belief.step({"sensor": "bad"})
     faulty, sound = 1e-3 * 0.9**4, 0.999 * 0.1**4
     assert result["fault"]["yes"] == pytest.approx(faulty / (faulty + sound), abs=tolerance)
     assert result.log10_pe == pytest.approx(math.log10(faulty + sound), abs=tolerance)
+
+    # Firmware copies the bytes back over a struct that may now be longer than they are.
+    body = f"""
+        static m_workspace_t workspace;
+        static const unsigned char saved[] = {{{", ".join(map(str, bytes.fromhex(saved[number])))}}};
+        m_evidence_t evidence = {{0}};
+        m_belief_t belief;
+        m_result_t result;
+        memset(&belief, 0xFF, sizeof belief);
+        memcpy(&belief, saved, sizeof saved);
+        m_observe(&evidence, M_SENSOR_BAD);
+        if (m_step(&evidence, &workspace, &belief, &result) != M_OK) return 1;
+        for (size_t i = 0; i < sizeof belief; i++) printf("%02x", ((unsigned char *)&belief)[i]);
+    """
+    assert run_c(model, tmp_path, body) == belief.save().hex()
+
+
+def test_any_flipped_bit_of_a_saved_belief_is_refused():
+    model, saved = cgcompile.compile(networks.permanent_fault()), bytes.fromhex(FORMAT_2["f64"])
+    for bit in range(8 * len(saved)):
+        with pytest.raises(cgcompile.EvidenceError, match="saved belief"):
+            model.filter((int.from_bytes(saved) ^ 1 << bit).to_bytes(len(saved)))

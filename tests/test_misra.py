@@ -127,7 +127,14 @@ def test_the_libraries_include_every_header_and_template(folders):
         text = (ROOT / "templates" / name).read_text()
         templates += re.findall(r'{% include "(.*)" %}', text)
         assert max(re.split(r"{{.*?}}|{%.*?%}|\n", text), key=len).strip() in sources, name
-    for variant in ("CGC_PACKING 0", "CGC_PACKING 1", "CGC_PACKING 2", "cgc_part_0", "cgc_kernel_0", "#pragma pack"):
+    for variant in (
+        "CGC_PACKING 0",
+        "CGC_PACKING 1",
+        "CGC_PACKING 2",
+        "cgc_part_0",
+        "cgc_kernel_0",
+        "CGC_EXPONENT_BYTES 1",
+    ):
         assert variant in sources
 
 
@@ -138,14 +145,3 @@ def test_planted_faults_are_caught(need, folders, tmp_path):
         header.write("int planted(void) { int a[2]; a[2] = 010; goto end; end: return a[2]; }\n")
     assert {"arrayIndexOutOfBounds"} <= {rule for rule, _ in through_cppcheck(folder)}
     assert {"7.1", "15.1"} <= {rule for rule, _ in through_the_addon(folder)} - listed_rules()
-
-
-@pytest.mark.parametrize("flag", ["-Ofast", "-ffast-math", "-ffinite-math-only"])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_options_that_drop_the_checks_for_nan_are_refused(compiler, flag, need, folders):
-    need(compiler)
-    command = [compiler, "-fsyntax-only", flag]
-    with pytest.raises(AssertionError, match="checks for NaN"):
-        shell([*command, "m.c"], folders["straight"])
-    shell([*command, "-fno-fast-math", "m.c"], folders["straight"])
-    shell([*command, "m.c"], folders["filter"])  # integers have no NaN

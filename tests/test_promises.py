@@ -13,6 +13,7 @@ import pytest
 
 import cgcompile
 from cgcompile.emit import footprint, render
+from cgcompile.precision import Thresholds
 from cgcompile.program import Query
 from cgcompile.schedule import memory
 from cgcompile.schedule.language import Schedule
@@ -140,7 +141,7 @@ def edited_runtime(old, new):
 
 
 def trust_any_plain_answer(patch):
-    patch.setattr(Query, "threshold", 2.0**-149)
+    patch.setattr(Query, "thresholds", Thresholds(*[2.0**-149] * 4, checks_tallies=False, can_fail=True))
 
 
 def overlap_buffers(patch):

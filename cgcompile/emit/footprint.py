@@ -73,7 +73,7 @@ def _stack(image: Image, interface: int, pointer: int) -> int:
         + ("mpe" in job.queries)
         + 2 * job.options.self_test
     )
-    frames = costs.frames + costs.long_cells * (cell > 4) + costs.wrapper * wrappers
+    frames = costs.frames + costs.long_cells * ((cell > 4) + (cell > 8)) + costs.wrapper * wrappers
     return frames + held + max(walker, local, costs.search * bool(image.search)) + interface * job.options.self_test
 
 

@@ -10,6 +10,7 @@ from cgcompile.arithmetic import NUMBERS
 from cgcompile.arithmetic.record import Number
 from cgcompile.emit import names
 from cgcompile.emit.layouts import struct_bytes
+from cgcompile.emit.optimisation import optimisation_flag
 from cgcompile.job import Job
 from cgcompile.schedule.storage import width
 
@@ -30,7 +31,13 @@ class Signature:
     @cached_property
     def name(self) -> str:
         """The prefix of files and symbols."""
-        return names.model_name(self.job.options.name, self.job.network.name)
+        job = self.job
+        return names.model_name(job.options.name, job.network.name, job.options.package, job.transition is not None)
+
+    @property
+    def optimisation(self) -> str:
+        """The compiler flag that the C is planned for."""
+        return optimisation_flag(self.job.options)
 
     @property
     def number(self) -> Number:

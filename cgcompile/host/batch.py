@@ -32,12 +32,12 @@ def answer_batch(
     posteriors, statuses = np.empty((count, columns)), np.empty(count, dtype=np.uint8)
     types = ("int32_t[]", "double[]", "int32_t[]", "double[]", "uint8_t[]")
     batch = ffi().new(
-        "host_batch_t *", list(map(ffi().from_buffer, types, (rows, pe, exponents, posteriors, statuses)))
+        "cgc_host_batch_t *", list(map(ffi().from_buffer, types, (rows, pe, exponents, posteriors, statuses)))
     )
     step = max(1, min(math.ceil(count / threads), _WORK_AT_ONCE // (work + 100)))
 
     def answer(first: int) -> None:
-        library.host_batch(batch, first, min(first + step, count), workspace(library.host_workspace_bytes()))
+        library.cgc_host_batch(batch, first, min(first + step, count), workspace(library.cgc_host_workspace_bytes()))
 
     if threads == 1:
         list(map(answer, range(0, count, step)))

@@ -47,7 +47,7 @@ class Call:
             buffer("uint8_t[]", self.weighted),
             workspace(workspace_bytes),
         )
-        self.pointer = ffi().new("host_call_t *", self._members)
+        self.pointer = ffi().new("cgc_host_call_t *", self._members)
 
     def load(self, evidence: Evidence) -> int:
         """Write `evidence`, and return the power of two that its likelihoods were divided by."""

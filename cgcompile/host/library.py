@@ -22,20 +22,20 @@ _DECLARATIONS = """
 typedef struct {
     uint16_t *codes; double *likelihoods; uint8_t *weighted; void *workspace; void *belief; int64_t shift;
     uint64_t step_limit;
-} host_call_t;
-size_t host_belief_bytes(void);
-void host_init(void *belief);
-int host_open(const char *saved, size_t size, void *belief);
-int host_step(const host_call_t *call, double *out);
-size_t host_workspace_bytes(void);
-int host_pe(const host_call_t *call, double *out);
-int host_infer(const host_call_t *call, double *out);
-int host_mpe(const host_call_t *call, double *out);
-int host_map(const host_call_t *call, double *out);
+} cgc_host_call_t;
+size_t cgc_host_belief_bytes(void);
+void cgc_host_init(void *belief);
+int cgc_host_open(const char *saved, size_t size, void *belief);
+int cgc_host_step(const cgc_host_call_t *call, double *out);
+size_t cgc_host_workspace_bytes(void);
+int cgc_host_pe(const cgc_host_call_t *call, double *out);
+int cgc_host_infer(const cgc_host_call_t *call, double *out);
+int cgc_host_mpe(const cgc_host_call_t *call, double *out);
+int cgc_host_map(const cgc_host_call_t *call, double *out);
 typedef struct {
     const int32_t *states; double *mantissas; int32_t *exponents; double *posteriors; uint8_t *statuses;
-} host_batch_t;
-void host_batch(const host_batch_t *batch, size_t first, size_t end, void *workspace);
+} cgc_host_batch_t;
+void cgc_host_batch(const cgc_host_batch_t *batch, size_t first, size_t end, void *workspace);
 """
 
 

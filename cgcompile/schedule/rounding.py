@@ -66,7 +66,9 @@ def _of_table(source: Source, entry_type: type[np.floating]) -> _Known:
     assert table is not None
     entries = table.values[table.values > 0]
     error = float(np.abs(entries.astype(entry_type) / entries - 1).max(initial=0))
-    return _Known(error, (Factor(table.axes, np.asarray(table.values > 0)),) if entries.size < table.values.size else ())
+    return _Known(
+        error, (Factor(table.axes, np.asarray(table.values > 0)),) if entries.size < table.values.size else ()
+    )
 
 
 def _places(mask: Factor, variables: Scope) -> Scope:

@@ -64,7 +64,7 @@ class Chip:
         """Compile the model, and return what its object file holds."""
         model = self.model
         write_files(self.folder, model.files)
-        level = "-Os" if self._avr or model.job.options.optimize == "size" else "-O2"
+        level = model.signature.optimisation
         toolchain.run([*self._compiler, level, "-c", f"./{model.signature.name}.c", "-o", "model.o"], self.folder)
         return contents(self.folder / "model.o")
 

@@ -20,7 +20,7 @@ from cgcompile.verify.readings import Trial
 
 _RARE, _RARE_TOLERANCE = 1e-25, 1e-3  # in floats, a posterior down to the first is right to the second, relatively
 # A filter may drift by 1e-4 in 1e8 steps, so a shorter run is held to its share of that, and a float's last bits.
-_DRIFT_A_STEP, _LAST_BITS = 1e-12, 2e-7
+_DRIFT_A_STEP, _LAST_BITS, _FIXED_POINT = 1e-12, 1e-7, 2.0**-30
 _ALGORITHM_P_STEPS = 200_000  # for all cases together
 _ALGORITHM_P_LEAST_LOG10 = -250  # it works in plain doubles
 
@@ -154,10 +154,10 @@ class Judge:
             yield f"log10 of the probability is {found:.12g}, but {source} {right:.12g}"
 
     def _posterior_faults(self, expected: _Expected, reply: Reply, steps: int) -> Iterator[str]:
-        errors = {name: np.abs(reply.posteriors[name] - right).max() for name, right in expected.posteriors.items()}
+        each = {name: np.abs(reply.posteriors[name] - right) for name, right in expected.posteriors.items()}
+        errors = {name: error.max() for name, error in each.items()}
         self.max_error = max([self.max_error, *map(float, filter(math.isfinite, errors.values()))])
-        allowed = self.tolerance if steps == 1 else _LAST_BITS + steps * _DRIFT_A_STEP
-        wrong = [name for name, error in errors.items() if not error <= allowed]
+        wrong = [name for name, p in expected.posteriors.items() if not (each[name] <= self._allowed(p, steps)).all()]
         if wrong:
             others = f", and {len(wrong) - 1} more are wrong" if len(wrong) > 1 else ""
             yield f"the posterior of {wrong[0]!r} is off by {errors[wrong[0]]:.3g}{others}"
@@ -166,6 +166,12 @@ class Judge:
                 for found, rare in zip(reply.posteriors[name], right.tolist(), strict=True):
                     if rare >= _RARE and abs(found / rare - 1) > _RARE_TOLERANCE:
                         yield f"a posterior of {name!r} is {found:.6g}, but the eliminator gives {rare:.6g}"
+
+    def _allowed(self, right: Floats, steps: int) -> Floats | float:
+        """The error allowed in posteriors. Drift changes the odds, and so shows most in a posterior of one half."""
+        if steps == 1:
+            return self.tolerance
+        return _FIXED_POINT + right * _LAST_BITS + steps * _DRIFT_A_STEP * 4 * right * (1 - right)
 
     def _state_faults(self, request: Request, reply: Reply) -> Iterator[str]:
         network = self.network

@@ -122,12 +122,6 @@ class Protocol:
         }
         return self._scaled.itemsize + rest[query] if query in rest else 0
 
-    @property
-    def most_reply_bytes(self) -> int:
-        """The length of the replies if every request has an answer."""
-        answers = sum(self._answer_bytes(request.query) for request in self.requests)
-        return self._constants.size + _SIZES.size + _REPORT.size * (1 + len(self.requests)) + answers
-
     def decode(self, stream: bytes, clock: Clock | None = None) -> Run:
         """The whole replies in `stream`."""
         at = _SIZES.size + _REPORT.size

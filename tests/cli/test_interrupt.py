@@ -13,7 +13,7 @@ import pytest
 ENDLESS_QUERIES = r"""
 stall='{ fclose(fopen("'$STARTED'", "w")); for (volatile int on = 1; on;) {}'
 sed -i -E -e '1i #include <stdio.h>' -e "/^m_status_t m_(pe|infer|mpe|map)\(/,/^\{/ s|^\{|$stall|" m.c
-sed -i -E "/^EXPORT void host_batch\(/,/^\{/ s|^\{|$stall|" cgc_h*.c
+sed -i -E "/^EXPORT void cgc_host_batch\(/,/^\{/ s|^\{|$stall|" cgc_h*.c
 exec gcc "$@"
 """
 ENDLESS_BUILD = 'touch "$TMPDIR/half.s" "$STARTED"; exec sleep 100'
@@ -55,6 +55,7 @@ def stalled(folder, compiler, words, handler=signal.SIG_DFL):
         (ENDLESS_QUERIES, "run m.uai --uai PR"),
         (ENDLESS_QUERIES, "run m.uai --cases log.csv"),
         (ENDLESS_QUERIES, "run m.uai --cases log.csv --threads 2"),
+        (ENDLESS_QUERIES, "verify m.uai"),
         (ENDLESS_BUILD, "run m.uai"),
         (ENDLESS_BUILD, "verify m.uai"),
     ],

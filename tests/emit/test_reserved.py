@@ -90,3 +90,7 @@ def test_no_folder_replaces_a_component_of_esp_idf(tmp_path):
     with pytest.raises(cgcompile.Error, match="'soc' would replace esp-idf's own component"):
         model(tmp_path, "soc", package="esp-idf").write(tmp_path / "components/soc")
     assert not (tmp_path / "components").exists()
+
+
+def test_a_model_called_host_runs(tmp_path):
+    assert model(tmp_path, "host").infer()["side"]["set"] == pytest.approx(0.25)

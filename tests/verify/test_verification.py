@@ -66,16 +66,38 @@ def test_every_target_and_number(build, target, number):
         assert (found.cycles if "atmega" in target else found.instructions) == max(found.counts.values()) > 100
 
 
-@pytest.mark.parametrize("target", ["host", "cortex-m0", "cortex-m4f", "rv32", "atmega328p"])
+@pytest.mark.parametrize("target", ["host", "cortex-m0", "cortex-m4f", "rv32", "atmega2560"])
 def test_filters_and_their_self_test(build, target):
     found = verify(build(networks.random_dynamic_network(1), target, soft=["v1"], self_test=True), 50)
     assert found.failures == ()
     assert target == "host" or set(found.counts) == {"filter", "self_test"}
 
 
+def test_a_small_filter_on_an_uno(build):
+    assert verify(build(networks.permanent_fault(), "atmega328p", soft=["sensor"], self_test=True), 20).failures == ()
+
+
 @pytest.mark.parametrize("network", [networks.markov_network(2, scale=1e30), networks.random_network(4, noisy=True)])
 def test_factors_and_noisy_max(build, network):
     assert verify(build(network, "host", queries=QUERIES), 30).failures == ()
+
+
+@pytest.mark.parametrize("number", ["f32", "f64"])
+def test_a_rerun_makes_no_unaligned_access(build, number):
+    model = build(networks.chain(150, right=1 - 1e-6), "cortex-m7", number=number, inputs=["o*"], outputs=["h0"])
+    evidence = {f"o{step}": "ab"[step % 2] for step in range(150)}
+    assert model.report.wide_pass
+    assert verify(model, [evidence]).failures == ()
+
+
+def test_an_unaligned_access_fails(build):
+    touch = "(void)*(volatile uint32_t *)((uintptr_t)workspace | (volatile uintptr_t){1});"
+    assert_fails(verify(wrapped(build(networks.random_network(3), "cortex-m7"), after(touch)), 2), "crashed")
+
+
+def test_a_rare_posterior_that_is_lost_fails(build):
+    network = Network("rare", networks.variables([2]), (Table((0,), np.array([1e-20, 1])),))
+    assert_fails(verify(wrapped(build(network, "host"), after("result->posterior[0] = 0;")), [{}]), "gives 1e-20")
 
 
 def test_tables_past_64_kb_on_the_atmega2560(build):
@@ -234,7 +256,7 @@ def test_the_command(tmp_path, need, capsys, monkeypatch):
     found = json.loads(capsys.readouterr().out)
     assert found.keys() >= {"max_error", "flash_bytes", "ram_bytes", "stack_bytes", "instructions"}
     assert (found["ok"], found["cases"]) == (True, 7)
-    assert main([*words, "--cases", "0"]) == 2
+    assert main([*words[:-1], "0"]) == 2
     compiled = command.compiled
     monkeypatch.setattr(command, "compiled", lambda job: wrapped(compiled(job), "return M_IMPOSSIBLE;"))
     assert main([*words, "--name", "m"]) == 1

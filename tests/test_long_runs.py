@@ -1,0 +1,79 @@
+"""A filter that never forgets, after 1e8 steps."""
+
+import math
+
+import numpy as np
+import pytest
+
+import cgcompile
+from cgcompile.api import Model
+from cgcompile.network import Network, Table, TemporalTable, Variable
+from cgcompile.reference.long_run import after_many_steps
+from cgcompile.reference.unroll import filtered
+from cgcompile.verify import verify
+from tests import networks
+from tests.c_programs import run_c
+
+STEPS = 10**8
+RUN = """
+    static m_workspace_t workspace;
+    m_evidence_t evidence = {0};
+    m_belief_t belief;
+    m_result_t result;
+    m_init(&belief);
+    %s
+    for (long step = 0; step < %d; step++) {
+        if (m_step(&evidence, &workspace, &belief, &result) != M_OK) return 1;
+    }
+    printf("%%.17g", (double)m_posterior(&result, M_FAULT_YES) / (double)M_PROBABILITY(1));
+"""
+
+
+def slow_onset(onset, hit=0.5):
+    """A permanent fault that begins with this probability in each step, and a sensor that hardly notices."""
+    named = (Variable("fault", ("no", "yes")), Variable("sensor", ("quiet", "loud")))
+    tables = (Table((0,), np.array([0.999, 0.001])), Table((0, 1), np.array([[0.5, 0.5], [1 - hit, hit]])))
+    return Network("m", named, tables, temporal=(TemporalTable(0, ((0, 1),), np.array([[1 - onset, onset], [0, 1]])),))
+
+
+def test_no_readings(tmp_path):
+    model = cgcompile.compile(slow_onset(1e-8), outputs=["fault"], target="cortex-m4f")
+    right = 1 - 0.999 * math.exp((STEPS - 1) * math.log1p(-1e-8))
+    assert float(run_c(model, tmp_path, RUN % ("", STEPS))) == pytest.approx(right, abs=1e-6)
+
+
+def test_weak_readings(tmp_path):
+    model = cgcompile.compile(slow_onset(1e-8, hit=0.5 + 4e-9), outputs=["fault"], target="cortex-m0")
+    # The odds of the fault follow odds' = (odds + onset) * ratio / (1 - onset).
+    ratio = (0.5 + 4e-9) / 0.5
+    growth = math.log(ratio) - math.log1p(-1e-8)
+    odds = ratio * 0.001 / 0.999 * math.exp((STEPS - 1) * growth)
+    odds += 1e-8 * math.exp(growth) * math.expm1((STEPS - 1) * growth) / math.expm1(growth)
+    printed = run_c(model, tmp_path, RUN % ("m_observe(&evidence, M_SENSOR_LOUD);", STEPS))
+    assert float(printed) == pytest.approx(odds / (1 + odds), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_reference_of_long_runs_equals_the_unrolled_network(seed):
+    network = networks.random_dynamic_network(seed)
+    step = cgcompile.job.Job.of(network, cgcompile.options.Options()).transition
+    evidence = {"v1": np.linspace(0.2, 3, network.sizes[1]).tolist()}
+    for steps in (2, 3, 13):
+        right = filtered(network, step.before, [evidence] * steps, list(network.index)).posteriors
+        for name, posterior in after_many_steps(step, evidence, steps, list(network.index)).items():
+            assert posterior == pytest.approx(right[name], abs=1e-12)
+
+
+@pytest.mark.parametrize("number", ["f32", "int"])
+def test_verify_sees_a_drift_that_its_short_cases_do_not(number):
+    model = cgcompile.compile(slow_onset(1e-8), soft=["sensor"], number=number)
+    found = verify(model, 16)
+    assert found.failures == ()
+    assert found.long_run_steps >= 10**6
+    header = model.files["cgc_filter.h"]
+    short = header.replace("mantissa[cell] = cgc_mantissa(&value);", "mantissa[cell] = (uint64_t)value.high << 32U;")
+    failures = verify(
+        Model(model.signature, model.report, model.files | {"cgc_filter.h": short}, "", "short"), 16
+    ).failures
+    assert failures
+    assert all("steps)" in failure for failure in failures)
