@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from cgcompile.errors import OptionError, nearest
+from cgcompile.interval_names import contradicted_state
 from cgcompile.network import Network
 from cgcompile.options import Options
 from cgcompile.targets import TARGETS, Target
@@ -121,6 +122,13 @@ def _bounds(network: Network, given: Sequence[str], inputs: Sequence[int]) -> di
             raise OptionError(
                 f"bounds: {name!r} needs {count} rising numbers with commas between; -inf and inf may be used"
             )
+        states = network.variables[network.index[name]].states
+        if (state := contradicted_state(states, edges)) is not None:
+            raise OptionError(
+                f"bounds: state {states[state]!r} of {name!r} would take the readings from {edges[state]:g} to "
+                f"{edges[state + 1]:g}, against its name; bounds follow the order of the states, in the names' unit "
+                "or a power of 1000 times it"
+            )
         bounds[network.index[name]] = edges
     return dict(sorted(bounds.items()))
 
@@ -137,6 +145,7 @@ def _order(network: Network, names: Sequence[str]) -> tuple[int, ...]:
     if missing:
         raise OptionError(f"order must list every variable; it lacks {len(missing)}, such as {missing[0]!r}")
     for table in factored.tables:
-        if table.scope and table.scope[-1] not in rank:  # an unlisted noisy-MAX helper follows its cause
-            rank[table.scope[-1]] = rank[table.scope[-2]] + 0.5
+        if table.scope and table.scope[-1] not in rank:
+            # An unlisted noisy-MAX helper follows its cause. That of a leak has none, and goes first.
+            rank[table.scope[-1]] = rank[table.scope[-2]] + 0.5 if len(table.scope) > 1 else -1.0
     return tuple(sorted(rank, key=rank.__getitem__))
