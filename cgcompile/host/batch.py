@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from cgcompile.emit.signature import Signature
 from cgcompile.errors import EvidenceError, OptionError
 from cgcompile.host.evidence import workspace
+from cgcompile.host.frames import states_of_frame
 from cgcompile.host.library import BAD_EVIDENCE, ffi
 from cgcompile.network import Floats
 
@@ -19,8 +20,9 @@ _WORK_AT_ONCE = 10**8  # pieces of this much keep the threads busy, and let Ctrl
 def answer_batch(
     library: Any, signature: Signature, states: ArrayLike, columns: int, work: int, threads: int
 ) -> tuple[Floats, Floats]:
-    """The posteriors and log10 P(e) of each row of `states`."""
-    given, variables = np.asarray(states), len(signature.job.network.variables)
+    """The posteriors and log10 P(e) of each row of `states`, which is an array or a data frame."""
+    given = states_of_frame(states, signature.job) if hasattr(states, "columns") else np.asarray(states)
+    variables = len(signature.job.network.variables)
     if threads < 1:
         raise OptionError("threads must be at least 1")
     if given.ndim != 2 or given.shape[1] != variables or given.dtype.kind not in "iu":
@@ -59,7 +61,7 @@ def _bad_row(signature: Signature, states: np.ndarray) -> EvidenceError:
     row, column = np.argwhere((states < least) | (states >= signature.largest_codes))[0].tolist()
     variable, state = signature.job.network.variables[column], states[row, column]
     if column not in signature.job.inputs:
-        return EvidenceError(f"row {row}: {variable.name!r} is not an input, so it must be -1")
+        return EvidenceError(f"row {row}: {variable.name!r} is not an input, so it must be -1, or left out of a frame")
     if state == -1:
         return EvidenceError(f"row {row}: required input {variable.name!r} is missing")
     return EvidenceError(f"row {row}: {variable.name!r} has {len(variable.states)} states, so it cannot be {state}")

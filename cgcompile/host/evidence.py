@@ -1,7 +1,7 @@
 """Evidence as users give it, checked and written into the buffers that the C reads."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from cgcompile.emit.signature import Signature
 from cgcompile.errors import EvidenceError, nearest
 from cgcompile.host.library import ffi
-from cgcompile.readers.intervals import state_of_reading
+from cgcompile.readers.matching import UNKNOWN, States, is_missing
 
-Evidence = Mapping[str, Any]  # a state's name, likelihoods (a sequence, or a mapping by state), or None
+Evidence = Mapping[str, Any]  # a state's name, a reading, likelihoods (a sequence, or a mapping by state), or None
 _ALIGNMENT = 64  # of the workspace, for vector loads
 _F32_REACH = 120  # binary orders of magnitude, either side of one
 
@@ -35,6 +35,7 @@ class Call:
             )
             for slot, variable in enumerate(job.inputs)
         }
+        self._lookups: dict[int, States] = {}  # by variable, made when first needed
         self._blank = bytes(2 * len(job.inputs) + len(job.soft))
         self._memory = memoryview(bytearray(self._blank))
         self.codes = self._memory[: 2 * len(job.inputs)].cast("H")
@@ -69,15 +70,14 @@ class Call:
         job = self.signature.job
         if name not in job.network.index:
             raise EvidenceError(f"unknown variable {name!r} ({nearest(name, job.network.index)})")
-        if given is None:
-            return 0
+        single = isinstance(given, str | bytes) or not isinstance(given, Sized)
         if name not in self.inputs:
+            if single and is_missing(given):
+                return 0
             raise EvidenceError(f"{name!r} is not an input of this model: add it to inputs")
         (slot, states), variable = self.inputs[name], job.network.index[name]
-        if isinstance(given, str) or np.isscalar(given):
-            self.codes[slot] = states.get(_composed(given)) or _code_of_reading(
-                name, given, job.bounds.get(variable), states
-            )
+        if single:
+            self.codes[slot] = self._state(variable, given) + 1  # the code of a missing reading is 0
             return 0
         if variable not in self.signature.likelihood_starts:
             raise EvidenceError(f"{name!r} takes a state, not likelihoods: add it to soft")
@@ -86,6 +86,14 @@ class Call:
         self.likelihoods[start : start + len(values)] = values
         self.weighted[job.soft.index(variable)] = 1
         return shift
+
+    def _state(self, variable: int, given: object) -> int:
+        if variable not in self._lookups:
+            job = self.signature.job
+            self._lookups[variable] = States(job.network.variables[variable], job.bounds.get(variable), False)
+        if (state := self._lookups[variable].of_value(given)) == UNKNOWN:
+            raise EvidenceError(self._lookups[variable].problem_of_value(given))
+        return state
 
     def complaint(self) -> EvidenceError:
         """Why the C refused evidence that was loaded without complaint."""
@@ -97,19 +105,6 @@ class Call:
 
 def _composed(name: object) -> str:
     return unicodedata.normalize("NFC", str(name))
-
-
-def _code_of_reading(name: str, given: Any, bounds: tuple[float, ...] | None, states: Mapping[str, int]) -> int:
-    """The code of the state that a raw reading falls in."""
-    try:
-        reading = float(given)
-    except (TypeError, ValueError):
-        bounds = None
-    if bounds is None:
-        raise EvidenceError(f"{name!r} has no state {given!r} ({nearest(str(given), states)})")
-    if (state := state_of_reading(bounds, reading)) is None:
-        raise EvidenceError(f"the reading {given!r} of {name!r} is outside its bounds, {bounds[0]:g} to {bounds[-1]:g}")
-    return state + 1
 
 
 def _likelihoods(name: str, given: Any, states: list[str], number: str) -> tuple[np.ndarray, int]:

@@ -1,4 +1,4 @@
-"""From what a person or a spreadsheet wrote in a cell to the name that it means."""
+"""From what a person or a spreadsheet wrote in a cell, or a program passed, to the name that it means."""
 
 import math
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from cgcompile.errors import nearest
 from cgcompile.network import Network, Variable
@@ -24,6 +25,18 @@ def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def is_missing(value: object) -> bool:
+    """Whether a value is None, a NaN or `pandas.NA`. Each is told by how it prints, as it is in a log."""
+    return value is None or (not isinstance(value, str) and _fold(str(value)) in _NO_READING)
+
+
+def _as_reading(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
 class Names:
     """Finds a name as it is spelled or, failing that, in any letter case and spacing."""
 
@@ -32,6 +45,9 @@ class Names:
         self._folded = defaultdict(list)
         for position, name in enumerate(names):
             self._folded[_fold(name)].append(position)
+
+    def exactly(self, text: str) -> int | None:
+        return self._exact.get(unicodedata.normalize("NFC", text))
 
     def candidates(self, text: str) -> list[int]:
         exact = self._exact.get(text, self._exact.get(text.strip()))
@@ -46,6 +62,7 @@ class States(dict[str, int]):
 
     def __init__(self, variable: Variable, bounds: Sequence[float] | None, decimal_comma: bool) -> None:
         self._variable = variable
+        self._title = quoted(variable.name)
         self._bounds = bounds
         self._decimal_comma = decimal_comma
         self._names = Names(variable.states)
@@ -84,22 +101,53 @@ class States(dict[str, int]):
 
     def __missing__(self, cell: str) -> int:
         found = self._candidates(cell)
-        self[cell] = found[0] if len(found) == 1 else MISSING if not found and _fold(cell) in _NO_READING else UNKNOWN
+        self[cell] = _only(found, _fold(cell) in _NO_READING)
         return self[cell]
+
+    def of_value(self, value: object) -> int:
+        """Map what a program passed as a cell would be, but with no allowance for typing or for a locale.
+
+        So a string is spelled exactly, unless it is a number, and a number within the bounds is a raw reading.
+        """
+        return MISSING if value is None else _only(self._candidates_of_value(value), is_missing(value))
+
+    def _candidates_of_value(self, value: object) -> list[int]:
+        text = str(value)
+        if (state := self._names.exactly(text)) is not None:
+            return [state]
+        if self._bounds and (state := state_of_reading(self._bounds, _as_reading(value))) is not None:
+            return [state]
+        return self._by_value.get(number(text)) or ([] if isinstance(value, str) else self._names.candidates(text))
+
+    def problem_of_value(self, value: object) -> str:
+        """Say why a value is `UNKNOWN`."""
+        shown = quoted(value) if isinstance(value, str) else str(value)[:80]
+        problem = self._problem(shown, self._candidates_of_value(value), _as_reading(value))
+        return problem or f"{self._title} has no state {shown} ({nearest(str(value)[:200], self._variable.states)})"
 
     def problem(self, cell: str) -> str:
         """Say why a cell is `UNKNOWN`."""
         if cell not in self._problems:
-            name, states = quoted(self._variable.name), self._variable.states
-            if found := self._candidates(cell):
-                problem = f"{quoted(cell)} could be state {' or '.join(quoted(states[i]) for i in found)} of {name}"
-            elif self._bounds and not math.isnan(self._reading(cell)):
-                span = f"{self._bounds[0]:g} to {self._bounds[-1]:g}"
-                problem = f"the reading {quoted(cell.strip())} of {name} is outside its bounds, {span}"
-            else:
-                problem = f"{name} has no state {quoted(cell.strip())}; {nearest(cell.strip()[:200], states)}"
-            self._problems[cell] = problem
+            text = cell.strip()
+            self._problems[cell] = (
+                self._problem(quoted(text), self._candidates(cell), self._reading(cell))
+                or f"{self._title} has no state {quoted(text)}; {nearest(text[:200], self._variable.states)}"
+            )
         return self._problems[cell]
+
+    def _problem(self, shown: str, found: list[int], reading: float) -> str | None:
+        """What is wrong with something that fits several states, or is a raw reading."""
+        name, states = self._title, self._variable.states
+        if found:
+            return f"{shown} could be state {' or '.join(quoted(states[i]) for i in found)} of {name}"
+        if self._bounds and not math.isnan(reading):
+            return f"the reading {shown} of {name} is outside its bounds, {self._bounds[0]:g} to {self._bounds[-1]:g}"
+        return None
+
+
+def _only(found: list[int], no_reading: bool) -> int:
+    """A state that has the name of a missing reading is still that state."""
+    return found[0] if len(found) == 1 else MISSING if no_reading and not found else UNKNOWN
 
 
 @dataclass(frozen=True)
