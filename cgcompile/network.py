@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+_SMALLEST = 2.0**-1044  # a double below this has fewer than nine digits left
+
+
+def underflowed(values: Floats, possible: Floats) -> bool:
+    """Whether a sum of products was lost or coarsely rounded. `possible` is zero just where `values` should be."""
+    return bool(((values < _SMALLEST) & (possible > 0)).any())
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -106,7 +113,8 @@ class Network:
     def factored(self) -> "Network":
         """This network with each noisy-MAX node as a chain of plain tables over helper variables.
 
-        The helpers follow the real variables. Every query must sum over them, never maximise.
+        The helpers follow the real variables. Every query must sum over them, never maximise. The leak is
+        multiplied into the first cause's table or, where that product would underflow, has a helper of its own.
         """
         variables, tables = list(self.variables), list(self.tables)
         for node in self.noisy:
@@ -117,7 +125,13 @@ class Network:
             for step, (parent, link) in enumerate(zip(node.parents, node.links, strict=True), start=1):
                 values = np.einsum("xz,yzc->yxc", link, lowest)
                 if not so_far:
-                    values = np.einsum("y,yxc->xc", node.leak, values)
+                    with_leak = np.einsum("y,yxc->xc", node.leak, values)
+                    if underflowed(with_leak, np.einsum("y,yxc->xc", np.sign(node.leak), values)):
+                        so_far = (len(variables),)
+                        variables.append(Variable(f"{child.name} (leak)", child.states))
+                        tables.append(Table(so_far, node.leak))
+                    else:
+                        values = with_leak
                 result = node.child
                 if step < len(node.parents):
                     result = len(variables)

@@ -12,6 +12,7 @@ from cgcompile.readers.scanner import Scanner, names, unquote
 from cgcompile.readers.source import quoted
 
 _COMMENTS = r"/(?<!:/)/[^\n]*|/\*.*?(?:\*/|\Z)"  # a property may hold a bare URL
+_KEYWORDS = ("variable", "probability", "network", ";")
 _TABLE_KEYWORD = re.compile(r"(table|default|property)\b", re.IGNORECASE)
 
 
@@ -26,18 +27,13 @@ class _Block:
 
 def read(text: str, draft: Draft) -> Network:
     scanner = Scanner(draft.source, text, _COMMENTS)
-    blocks = []
+    blocks: list[_Block] = []
     while scanner.peek():
         line = scanner.line
-        keyword = scanner.expect("variable", "probability", "network", ";")
-        if keyword == "variable":
-            _variable(scanner, draft, line)
-        elif keyword == "probability":
-            blocks.append(_probability(scanner, line, *heading(scanner, draft, bar_optional=True)))
-        elif keyword == "network":
+        if not _declaration(scanner, draft, blocks) and scanner.expect(*_KEYWORDS) == "network":
             if draft.variables:
                 raise draft.error(line, "a second network starts here; keep one network in a file")
-            scanner.skip()
+            _network(scanner, draft, blocks)
     for block in blocks:
         family = draft.family(block.line, block.child, block.parents)
         if not block.tables:
@@ -47,6 +43,26 @@ def read(text: str, draft: Draft) -> Network:
         else:
             layouts.flat(draft, family, block.tables[0], child_slowest=True)
     return draft.finish()
+
+
+def _declaration(scanner: Scanner, draft: Draft, blocks: list[_Block]) -> bool:
+    """Take a variable or a table, if one comes next."""
+    line = scanner.line
+    keyword = scanner.accept("variable", "probability")
+    if keyword == "variable":
+        _variable(scanner, draft, line)
+    elif keyword:
+        blocks.append(_probability(scanner, line, *heading(scanner, draft, bar_optional=True)))
+    return bool(keyword)
+
+
+def _network(scanner: Scanner, draft: Draft, blocks: list[_Block]) -> None:
+    """The block holds properties and, from some writers, the whole network."""
+    scanner.until("{};")
+    if not scanner.accept(";"):
+        for _ in scanner.block():
+            if not _declaration(scanner, draft, blocks):
+                scanner.skip()
 
 
 def _variable(scanner: Scanner, draft: Draft, line: int) -> None:

@@ -12,10 +12,14 @@ import numpy as np
 from cgcompile import limits
 from cgcompile.errors import Error, nearest
 from cgcompile.network import Floats, Network, NoisyMax, Table, TemporalTable, Variable
+from cgcompile.readers import noisy_table
+from cgcompile.readers.numbers import vanishes
+from cgcompile.readers.reachable import Flags, Reachability, TooHard
 from cgcompile.readers.source import Source, quoted
 
 ROW_TOLERANCE = 0.01
 ROUNDING_NOISE = 2e-6  # several tools keep their tables in single precision
+BELOW_ZERO = 5e-7  # how far "one minus the rest" can round below zero, in single precision
 
 _Item = TypeVar("_Item")
 
@@ -65,7 +69,9 @@ class Draft:
         self._tables: list[Table] = []
         self._noisy: list[NoisyMax] = []
         self._temporal: list[TemporalTable] = []
+        self._unreachable: dict[int, Flags] = {}
         self._notes: list[str] = []
+        self._raised_to_zero = False
         self._cells = 0
         self._all_states = 0
         self._normalised = 0
@@ -164,9 +170,17 @@ class Draft:
         states = (self.variables[parent].states[state] for parent, state in zip(family.parents, key, strict=True))
         return f"{title}, row ({', '.join(quoted(state)[1:-1] for state in states)})"
 
-    def table(self, family: Family, values: Floats, locate: Locate | None = None) -> None:
-        """Add a conditional table, whose cells have been reserved. The child changes fastest in `values`."""
+    def table(
+        self, family: Family, values: Floats, locate: Locate | None = None, unreachable: Flags | None = None
+    ) -> None:
+        """Add a conditional table, whose cells have been reserved. The child changes fastest in `values`.
+
+        `unreachable` flags the rows that have no probabilities, as their parents' states are said never to occur.
+        """
         rows = values.reshape(-1, family.width)
+        if unreachable is not None and unreachable.any():
+            self._unreachable[family.child] = unreachable
+            rows = np.where(unreachable[:, None], 1 / family.width, rows)  # any row will do, once `finish` has checked
         rows = self._distributions(rows, lambda row: self.title(family, row), locate or (lambda _: (family.line, "")))
         if family.lags is None:
             self._tables.append(Table((*family.parents, family.child), rows.reshape(family.shape)))
@@ -190,26 +204,36 @@ class Draft:
         if family.lags is None:
             self._noisy.append(NoisyMax(family.child, family.parents, tuple(links), leak[0]))
             return
-        at_least = leak[0, ::-1].cumsum()
-        for link in links:
-            at_least = at_least[..., None, :] * link[:, ::-1].cumsum(axis=1)
-        self.table(family, np.diff(at_least, prepend=0)[..., ::-1])
+        values = noisy_table.expand(leak[0], links)
+        if values is None:
+            problem = "a product of its noisy-MAX parameters is too small for double precision; raise the smallest"
+            raise self.error(family.line, f"{self.title(family)}: {problem}")
+        self.table(family, values)
 
-    def factor(self, title: str, scope: tuple[int, ...], values: Floats, locate: Locate) -> None:
-        """Add a factor, whose cells have been reserved, as it is given."""
-        self._check_cells(values, lambda _: title, locate)
-        self._tables.append(Table(scope, values.reshape([len(self._states[variable]) for variable in scope]) + 0.0))
+    def checked_factor(self, title: str, values: Floats, locate: Locate) -> Floats:
+        """Return the cells of a factor, which need not sum to anything."""
+        return self._checked(values, lambda _: title, locate) + 0.0
 
-    def _check_cells(self, values: Floats, title: Callable[[int], str], locate: Locate) -> None:
-        if not (values.min() >= 0 and values.max() < math.inf):
-            cell = int(np.argmin((values >= 0) & (values < math.inf)))
-            line, spelling = locate(cell)
-            problem = "is negative" if values.flat[cell] < 0 else "is not a finite number"
-            raise self.error(line, f"{title(cell)}: {quoted(spelling or str(values.flat[cell]))} {problem}")
+    def _checked(self, values: Floats, title: Callable[[int], str], locate: Locate) -> Floats:
+        """Return the cells, with zero for those that only rounding made negative."""
+        if values.min() >= 0 and values.max() < math.inf:
+            return values
+        least = -BELOW_ZERO * min(1.0, float(values.max(initial=0, where=values > 0)))
+        bad = ~((values >= least) & (values < math.inf))
+        cell = int(np.argmax(bad if bad.any() else values < 0))
+        line, spelling = locate(cell)
+        shown = f"{title(cell)}: {quoted(spelling or str(values.flat[cell]))}"
+        if bad.any():
+            problem = "is too small for double precision" if vanishes(spelling) else "is not a finite number"
+            raise self.error(line, f"{shown} {'is negative' if values.flat[cell] < 0 else problem}")
+        if not self._raised_to_zero:
+            self._raised_to_zero = True
+            self.note(line, f"{shown} is taken as a rounded 0, as is any other like it")
+        return np.maximum(values, 0)
 
     def _distributions(self, rows: Floats, title: Callable[[int], str], locate: Locate) -> Floats:
         width = rows.shape[1]
-        self._check_cells(rows, lambda cell: title(cell // width), locate)
+        rows = self._checked(rows, lambda cell: title(cell // width), locate)
         with np.errstate(over="ignore"):
             sums = rows.sum(axis=1)
         misses = abs(sums - 1)
@@ -255,7 +279,23 @@ class Draft:
                     path.append(parent)
                     pending[parent] = parents(parent)
 
-    def finish(self, conditional: bool = True) -> Network:
+    def _check_unreachable(self, network: Network) -> None:
+        """If a row without probabilities could be reached, answers would rest on the numbers put in its place."""
+        reachability = Reachability(network, self._unreachable)
+        for child, marked in self._unreachable.items():
+            family = self._families[child, True]
+            try:
+                reached = marked & reachability.rows(family.parents)
+            except TooHard:
+                problem = "has rows marked impossible, and the network is too large to prove that; give them numbers"
+                raise self.error(family.line, f"{self.title(family)} {problem}") from None
+            if reached.any():
+                problem = "the row is marked impossible, but it can occur; give it probabilities"
+                raise self.error(family.line, f"{self.title(family, int(reached.argmax()))}: {problem}")
+
+    def finish(self, factors: Sequence[Table] | None = None) -> Network:
+        """Return the network of the conditional tables that were added, or else of `factors`."""
+        conditional = factors is None
         if not self.variables:
             raise self.error(0, "there are no variables")
         if conditional:
@@ -266,12 +306,15 @@ class Draft:
             if self._temporal:
                 self._check_acyclic(first_slice=False)
             self._tables.sort(key=lambda table: table.scope[-1])
-        return Network(
+        network = Network(
             name=self._name,
             variables=tuple(self.variables),
-            tables=tuple(self._tables),
+            tables=tuple(self._tables if factors is None else factors),
             noisy=tuple(sorted(self._noisy, key=lambda node: node.child)),
             temporal=tuple(sorted(self._temporal, key=lambda table: table.child)),
             conditional=conditional,
             notes=(*self._notes, *([self._worst[1]()] if self._normalised else [])),
         )
+        if self._unreachable:
+            self._check_unreachable(network)
+        return network

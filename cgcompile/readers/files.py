@@ -5,6 +5,7 @@ import re
 from pathlib import PurePath
 
 from cgcompile.network import Network
+from cgcompile.readers import foreign
 from cgcompile.readers.draft import Draft
 from cgcompile.readers.source import Source, quoted
 
@@ -37,9 +38,15 @@ def _recognise(patterns: dict[str, str], start: str) -> str | None:
     return next((module for pattern, module in patterns.items() if re.match(pattern, start, re.IGNORECASE)), None)
 
 
+def _text(source: Source) -> str:
+    data = source.read_bytes()
+    foreign.check_bytes(source, data)
+    return source.decode(data)
+
+
 def read_file(path: str) -> Network:
     source = Source(path)
-    text = source.read()
+    text = _text(source)
     plain = PurePath(path)
     if plain.suffix.lower() == ".gz":
         plain = PurePath(plain.stem)
@@ -48,9 +55,11 @@ def read_file(path: str) -> Network:
     start = text[offset : offset + 100]
     if not start:
         raise source.error(0, "is empty")
+    line = text.count("\n", 0, offset) + 1
+    foreign.check_text(source, line, start, text)
     module = _recognise(_SIGNATURES, start) or _EXTENSIONS.get(plain.suffix.lower()) or _recognise(_FIRST_WORDS, start)
     if not module:
-        problem = f"not a BIF, XMLBIF, NET, XDSL, DNE, DSC or UAI file: it starts with {quoted(start[:30])}"
-        raise source.error(text.count("\n", 0, offset) + 1, problem)
+        problem = f"not a {foreign.READABLE} file: it starts with {quoted(start[:30])}"
+        raise source.error(line, problem)
     network: Network = importlib.import_module(f"cgcompile.readers.{module}").read(text, Draft(source, plain.stem))
     return network

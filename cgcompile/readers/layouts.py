@@ -8,6 +8,7 @@ import numpy as np
 from cgcompile.errors import Error
 from cgcompile.readers.draft import Draft, Family
 from cgcompile.readers.numbers import Numbers
+from cgcompile.readers.reachable import Flags
 
 
 def _reserve(draft: Draft, family: Family) -> None:
@@ -28,8 +29,19 @@ def _wrong_count(draft: Draft, family: Family, numbers: Numbers, by_row: bool) -
     return draft.error(line, f"{title}: expected {cells:,} numbers in all, found {len(numbers):,}{numbers.advice}")
 
 
-def flat(draft: Draft, family: Family, numbers: Numbers, *, child_slowest: bool = False) -> None:
-    """Add a table given as one list. The last parent changes faster than the first."""
+def _marked_rows(family: Family, numbers: Numbers, impossible: str | None) -> Flags | None:
+    if impossible is None or not np.isnan(numbers.values).any():
+        return None
+    return np.asarray(numbers.spelled(impossible).reshape(family.rows, -1).all(axis=1))
+
+
+def flat(
+    draft: Draft, family: Family, numbers: Numbers, *, child_slowest: bool = False, impossible: str | None = None
+) -> None:
+    """Add a table given as one list. The last parent changes faster than the first.
+
+    `impossible` is the format's word, if it has one, that fills a row whose parents' states cannot occur.
+    """
     _reserve(draft, family)
     rows, width = family.rows, family.width
     if len(numbers) != rows * width:
@@ -38,30 +50,41 @@ def flat(draft: Draft, family: Family, numbers: Numbers, *, child_slowest: bool 
         values = numbers.values.reshape(width, rows).T
         draft.table(family, values, lambda cell: numbers.find(cell % width * rows + cell // width))
     else:
-        draft.table(family, numbers.values, numbers.find)
+        draft.table(family, numbers.values, numbers.find, _marked_rows(family, numbers, impossible))
 
 
-def without_last_column(draft: Draft, family: Family, numbers: Numbers) -> None:
+def without_last_column(draft: Draft, family: Family, numbers: Numbers, *, impossible: str) -> None:
     """Add a flat table whose rows leave out their last number, which is one minus the rest."""
     _reserve(draft, family)
     width = family.width
     given = numbers.values.reshape(family.rows, width - 1)
     with np.errstate(all="ignore"):
         values = np.column_stack([given, (1 - given.sum(axis=1)).clip(0, 1)])
-    draft.table(family, values, lambda cell: numbers.find(cell - cell // width))
+    draft.table(
+        family, values, lambda cell: numbers.find(cell - cell // width), _marked_rows(family, numbers, impossible)
+    )
 
 
-def deterministic(draft: Draft, family: Family, line: int, results: Sequence[str], known: Mapping[str, int]) -> None:
+def deterministic(
+    draft: Draft,
+    family: Family,
+    line: int,
+    results: Sequence[str],
+    known: Mapping[str, int],
+    *,
+    impossible: str | None = None,
+) -> None:
     """Add a table given as the child's state for each row. `known` holds the ways to name each state."""
     _reserve(draft, family)
     if len(results) != family.rows:
         raise draft.error(line, f"{draft.title(family)}: {len(results):,} resulting states, not {family.rows:,}")
     values = np.zeros((family.rows, family.width))
+    marked = np.array([result == impossible for result in results])
     try:
-        values[np.arange(family.rows), [known[result] for result in results]] = 1
+        values[np.flatnonzero(~marked), [known[result] for result in results if result != impossible]] = 1
     except KeyError as error:
         raise draft.unknown_state(line, family, family.child, error.args[0]) from None
-    draft.table(family, values)
+    draft.table(family, values, unreachable=marked)
 
 
 @dataclass

@@ -85,6 +85,10 @@ def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential]) -> 
 def _node(scanner: Scanner, draft: Draft, line: int) -> None:
     name = scanner.name()
     fields = scanner.fields(name, "states", "subtype", "state_values")
+    states = fields.get("states", _ABSENT)
+    if '"' not in states.text and states.text.count("(") > states.text.count(")"):
+        problem = "its list of states ends early, at a ';' outside quotes; from pyAgrum, save intervals as XMLBIF"
+        raise draft.error(states.line, f"variable {quoted(name)}: {problem}")
     labels, subtype, levels = (fields.get(key, _ABSENT).items for key in ("states", "subtype", "state_values"))
     if subtype == ["boolean"]:
         levels = ["false", "true"]

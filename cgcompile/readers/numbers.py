@@ -6,11 +6,14 @@ from array import array
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cgcompile.network import Floats
 
 _CHUNK = re.compile(r".{1,65536}[^\s,()]*", re.DOTALL)  # a long table is never held as one list of words
 _GROUP = re.compile(r"[^\n)]+|\n")
+_SMALL_EXPONENT = re.compile(r"-0*+\d{3}")
+_POSITIVE = re.compile(r"\+?[0.]*+[1-9]")
 
 
 def number(word: str) -> float:
@@ -19,6 +22,11 @@ def number(word: str) -> float:
         return math.nan if "_" in word else float(word)
     except ValueError:
         return math.nan
+
+
+def vanishes(word: str) -> bool:
+    """Whether a word is a positive number that double precision rounds to zero, such as 1e-400."""
+    return number(word) == 0 and bool(_POSITIVE.match(word))
 
 
 def count(word: str) -> int | None:
@@ -31,7 +39,7 @@ def _words(text: str) -> list[str]:
 
 
 class Numbers:
-    """Numbers separated by spaces, commas or parentheses. A word that is not a number is held as NaN."""
+    """Numbers separated by spaces, commas or parentheses. A word that is not a number, or vanishes, is held as NaN."""
 
     def __init__(self, text: str = "", line: int = 0) -> None:
         self._values = array("d")
@@ -47,6 +55,8 @@ class Numbers:
         self._stretches.append((text, line))
         for chunk in _CHUNK.findall(text):
             words = _words(chunk)
+            if _SMALL_EXPONENT.search(chunk) or "0" * 200 in chunk:  # nothing vanishes without one of these
+                words = ["nan" if vanishes(word) else word for word in words]
             try:
                 self._values.fromlist(list(map(number if "_" in chunk else float, words)))
             except ValueError:
@@ -56,6 +66,10 @@ class Numbers:
     @property
     def values(self) -> Floats:
         return np.frombuffer(self._values)
+
+    def spelled(self, word: str) -> NDArray[np.bool_]:
+        """Flag the places that hold `word`, in any letter case."""
+        return np.array([one.lower() == word for text, _ in self._stretches for one in _words(text)], dtype=bool)
 
     def groups(self) -> Iterator[tuple[int, int, list[str]]]:
         """Yield the first index, the line and the words of each line or parenthesis. For messages: it is slow."""

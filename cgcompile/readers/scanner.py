@@ -5,7 +5,7 @@ where it does not, so that a table costs one regex match and not one for each nu
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _TOKEN = re.compile(rf'\s*+({_STRING}|[^\s"(){{}}\[\];:,=|]++|.?)', re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _LIST_ITEM = re.compile(rf'{_STRING}|[^\s,"]+|,', re.DOTALL)
 _FIELD_ITEM = re.compile(rf'{_STRING}|[^\s,"()]+', re.DOTALL)
+_FIELD_ENTRY = re.compile(rf'({_STRING}|[^\s,"()]+)|,(?=\s*+[,)])|\((?=\s*+,)', re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:\n[ \t]*|(["\\]))')
 
 
@@ -56,6 +57,11 @@ class Field(NamedTuple):
     def items(self) -> list[str]:
         """The words and strings of the value, however its parentheses group them."""
         return [unquote(item) for item in _FIELD_ITEM.findall(self.text)]
+
+    @property
+    def entries(self) -> list[str | None]:
+        """The items, and None in each place that a list with commas leaves empty, as in `(a, , c)`."""
+        return [unquote(item) if item else None for item in _FIELD_ENTRY.findall(self.text)]
 
 
 class Scanner:
@@ -155,8 +161,11 @@ class Scanner:
             if following == "}":
                 return
 
-    def fields(self, owner: str, *wanted: str) -> dict[str, Field]:
-        """Take a block of `key = value;` statements, and return the `wanted` ones, by their keys in lower case."""
+    def fields(self, owner: str, *wanted: str, other: Callable[[], None] | None = None) -> dict[str, Field]:
+        """Take a block of `key = value;` statements, and return the `wanted` ones, by their keys in lower case.
+
+        Any other statement is skipped, or taken by `other`.
+        """
         found: dict[str, Field] = {}
         for line in self.block():
             key = self.accept(*wanted)
@@ -165,7 +174,7 @@ class Scanner:
             if key and self.accept("="):
                 found[key] = Field(self.line, self.until(";{}").rstrip())
             else:
-                self.skip()
+                (other or self.skip)()
         return found
 
     def skip(self) -> None:

@@ -33,11 +33,17 @@ class Source:
 
     def read(self) -> str:
         """Return the text of the file that `label` names, in NFC and with LF line ends."""
+        return self.decode(self.read_bytes())
+
+    def read_bytes(self) -> bytearray:
+        """Return the contents of the file, unpacked."""
         try:
             with Path(self.label).open("rb") as file:
-                data = self._bounded(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file)
+                return self._bounded(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file)
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise self.error(0, f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+    def decode(self, data: bytearray) -> str:
         # Models are not prose: judged by how tidy it looks, valid UTF-8 such as a lone symbol loses to its mojibake.
         matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
         decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)

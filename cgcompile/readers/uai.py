@@ -3,11 +3,12 @@
 import math
 
 from cgcompile.errors import Error
-from cgcompile.network import Floats, Network
+from cgcompile.network import Floats, Network, Table
 from cgcompile.readers.draft import Draft, Locate
 from cgcompile.readers.numbers import Numbers
 from cgcompile.readers.scanner import Scanner
 from cgcompile.readers.source import Source, quoted
+from cgcompile.readers.uai_writers import as_meant
 
 COMMENTS = r"#[^\n]*"
 
@@ -51,7 +52,8 @@ class Stream:
 
 def read(text: str, draft: Draft) -> Network:
     scanner = Scanner(draft.source, text, COMMENTS)
-    scanner.expect("bayes", "markov")
+    first_line = scanner.line
+    bayes = scanner.expect("bayes", "markov") == "bayes"
     line = scanner.line
     stream = Stream(scanner)
     variables = stream.integer("the number of variables")
@@ -68,6 +70,7 @@ def read(text: str, draft: Draft) -> Network:
             raise stream.error(f"factor {factor} has a variable twice in its scope")
         draft.reserve(0, f"factor {factor}", [sizes[variable] for variable in scope])
         scopes.append(scope)
+    tables = []
     for factor, scope in enumerate(scopes):
         cells, declared = (
             math.prod(sizes[variable] for variable in scope),
@@ -76,6 +79,7 @@ def read(text: str, draft: Draft) -> Network:
         if declared != cells:
             raise stream.error(f"factor {factor} declares {declared:,} numbers, but its scope needs {cells:,}")
         locate = stream.locate(stream.position)
-        draft.factor(f"factor {factor}", scope, stream.take(f"factor {factor}", cells), locate)
+        values = draft.checked_factor(f"factor {factor}", stream.take(f"factor {factor}", cells), locate)
+        tables.append(Table(scope, values.reshape([sizes[variable] for variable in scope])))
     stream.finish("the last factor")
-    return draft.finish(conditional=False)
+    return draft.finish(factors=as_meant(text, draft, first_line, tables, bayes=bayes))

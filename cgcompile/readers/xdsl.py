@@ -78,13 +78,17 @@ def _table(draft: Draft, node: Element, family: Family) -> None:
 
 
 def _noisy_max(draft: Draft, node: Element, family: Family) -> None:
-    """Each parent's rows are listed by strength; `<strengths>` gives the state that each row belongs to."""
+    """Each parent's rows are listed by strength; `<strengths>` gives the state that each row belongs to.
+
+    Without it, the rows are in the order of the states.
+    """
     title, sizes, width = draft.title(family), family.shape[:-1], family.width
     parameters = node.one("parameters", draft.source, title)
-    numbers, strengths = parameters.numbers, node.words("strengths")
+    numbers = parameters.numbers
     if len(numbers) != (cells := (sum(sizes) + 1) * width):
         problem = f"{len(numbers):,} noisy-MAX parameters, not {cells:,}{numbers.advice}"
         raise draft.error(parameters.line, f"{title}: {problem}")
+    strengths = node.words("strengths") or [str(state) for size in sizes for state in range(size)]
     order: list[int] = []
     for size in sizes:
         start = len(order)

@@ -1,7 +1,7 @@
 """Tell the XML formats apart by their root element."""
 
 from cgcompile.network import Network
-from cgcompile.readers import xdsl, xml_tree, xmlbif
+from cgcompile.readers import foreign, xdsl, xml_tree, xmlbif
 from cgcompile.readers.draft import Draft
 from cgcompile.readers.source import quoted
 
@@ -12,4 +12,5 @@ def read(text: str, draft: Draft) -> Network:
         return xmlbif.read(root, draft)
     if root.tag == "smile":
         return xdsl.read(root, draft)
+    foreign.check_xml_root(draft.source, root.line, root.tag)
     raise draft.error(root.line, f"the XML root is {quoted(root.tag)}; only XMLBIF (<BIF>) and XDSL (<smile>) are read")

@@ -1,5 +1,6 @@
 """XMLBIF 0.2 and 0.3."""
 
+import math
 import re
 
 from cgcompile.network import Network
@@ -10,7 +11,7 @@ from cgcompile.readers.source import quoted
 from cgcompile.readers.xml_tree import Element
 
 _CHANCE = ("nature", "chance", "discrete")
-_AGRUM_TICKS = re.compile(r"fast\s*=[^\[]*\[([^\]]*)\]")
+_AGRUM_TICKS = re.compile(r"fast\s*=([^\[]*)\[([^\]]*)\]")  # name[0,1,2], or name+[0,1,2] if both ends are open
 
 
 def read(root: Element, draft: Draft) -> Network:
@@ -31,9 +32,10 @@ def _variable(draft: Draft, element: Element) -> None:
     states = element.texts("outcome", "value")
     bounds = None
     for ticks in filter(None, map(_AGRUM_TICKS.match, element.texts("property"))):
-        edges = [number(tick) for tick in ticks[1].split(",")]
+        edges = [number(tick) for tick in ticks[2].split(",")]
         if len(edges) == len(states) + 1 and increasing(edges):
-            bounds = edges
+            head = ticks[1].strip()
+            bounds = [-math.inf, *edges[1:-1], math.inf] if head.endswith("+") and head != name else edges
     draft.variable(element.line, name, states, bounds)
 
 

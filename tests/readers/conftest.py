@@ -8,6 +8,12 @@ from cgcompile.readers import load
 
 
 @pytest.fixture(scope="session")
+def sample():
+    """`sample("pump.dsl")` is the bytes of that file in `data/`."""
+    return lambda name: (Path(__file__).parent / "data" / name).read_bytes()
+
+
+@pytest.fixture(scope="session")
 def baseline():
     """`baseline("bif")` is the text of the baseline network in that format."""
     return lambda extension: (Path(__file__).parent / "data" / f"baseline.{extension}").read_text()
