@@ -10,13 +10,14 @@ from cgcompile.reference import eliminator
 from tests.networks import TOLERANCE
 
 SHARDS = 6
+LEFT_OUT = {"reports/continuous.oobn", "reports/wide_constants.xdsl", "reports/markov_span.uai"}
 
 
 def entries(corpus, name, shard):
     """Every so many of a file's entries. One public file is malformed, and its stored answers are not numbers."""
     listed = json.loads((corpus / "answers" / f"{name}.json").read_text(encoding="utf-8"))
     answered = [entry for entry in listed if not math.isnan(entry.get("cases", [{}])[0].get("log10_pe", 0))]
-    return [entry for entry in answered if "cases" in entry][shard::SHARDS]
+    return [entry for entry in answered if "cases" in entry and entry["model"] not in LEFT_OUT][shard::SHARDS]
 
 
 def check(corpus, entry, number, with_mpe):
@@ -49,7 +50,7 @@ def check(corpus, entry, number, with_mpe):
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize("number", TOLERANCE)
-@pytest.mark.parametrize("name", ["networks", "cases"])
+@pytest.mark.parametrize("name", ["networks", "cases", "reports"])
 def test_networks_and_cases(corpus, name, number, shard):
     for entry in entries(corpus, name, shard):
         check(corpus, entry, number, with_mpe=number == "f64")
@@ -60,3 +61,32 @@ def test_networks_and_cases(corpus, name, number, shard):
 def test_other_tools_files(corpus, name, shard):
     for entry in entries(corpus, name, shard):
         check(corpus, entry, "f64", with_mpe=True)
+
+
+REFUSED = {
+    "header_only.neta": "Netica binary .* save it as .dne",
+    "pump.dsl": "GeNIe DSL .* save it as .xdsl",
+    "pump.pgmx": "ProbModelXML .* convert it",
+    "pump.xbn": "XBN .* convert it",
+    "stub_link.dne": "link 'seal' .* into 'drip' is disconnected",
+}
+ANSWERED = {  # evidence, a variable, and the posterior of its first state
+    "empirical.bifxml": ({"V": 9}, "V", 0),
+    "volts.dne": ({"volts": 3.5}, "cell", 0.02 / 0.245),
+    "pump.agrum.uai": ({}, "0", 0.124),
+    "pump.pgmpy.uai": ({}, "0", 0.124),
+}
+
+
+def test_reports_that_have_only_a_note(corpus):
+    listed = json.loads((corpus / "answers" / "reports.json").read_text(encoding="utf-8"))
+    for path in (
+        corpus / entry["model"] for entry in listed if "cases" not in entry and entry["model"] not in LEFT_OUT
+    ):
+        if path.name in REFUSED:
+            with pytest.raises(cgcompile.ModelError, match=REFUSED[path.name]):
+                cgcompile.load(path)
+        else:
+            evidence, name, expected = ANSWERED[path.name]
+            first, *_ = cgcompile.compile(path, number="f64").infer(evidence)[name].values()
+            assert first == pytest.approx(expected, abs=1e-9), path.name
