@@ -179,7 +179,10 @@ class Model:
         }
 
     def infer_batch(self, states: ArrayLike, threads: int = 1) -> Batch:
-        """`infer` for each row of `states`: a column for each variable in file order, and -1 for a missing reading."""
+        """`infer` for each row of `states`.
+
+        An array has a column for each variable in file order, and -1 for a missing reading. A DataFrame goes by name.
+        """
         self._require(self._inference)
         posteriors, log10_pe = answer_batch(
             self._library, self.signature, states, len(self._columns), self.report.work, threads

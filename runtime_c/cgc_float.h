@@ -61,13 +61,7 @@ CGC_INLINE cgc_wide_t cgc_pair(cgc_plain_t mantissa, int32_t exponent)
     return pair;
 }
 
-
-CGC_INLINE cgc_wide_t cgc_wide_zero(void)
-{
-    volatile int32_t hidden = 0;
-    return cgc_pair(cgc_opaque(CGC_ZERO), hidden);
-}
-
+CGC_INLINE cgc_wide_t cgc_wide_zero(void) { return cgc_pair(cgc_opaque(CGC_ZERO), 0); }
 CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return cgc_plain_is_zero(a.mantissa); }
 
 /* An exponent in the workspace is just as wide as the compiler proved that it needs. Short ones stand in an array of
@@ -80,8 +74,9 @@ CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_cells_t *cells, size_t index)
 
 CGC_INLINE void cgc_wide_put(cgc_wide_cells_t *cells, size_t index, cgc_wide_t value)
 {
+    volatile cgc_exponent_t *const exponents = cells->exponent; /* so that clearing them is no call to memset */
     cells->mantissa[index] = value.mantissa;
-    cells->exponent[index] = (cgc_exponent_t)value.exponent;
+    exponents[index] = (cgc_exponent_t)value.exponent;
 }
 #else
 CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_t cells[], size_t index)

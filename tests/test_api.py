@@ -184,6 +184,7 @@ def test_raw_readings_become_states():
     model = cgcompile.compile(networks.chest_clinic(), bounds={"xray": [0, 2.5, 5]})
     for reading, state in [(0, "yes"), (2.4, "yes"), (2.5, "no"), ("5", "no")]:
         assert model.infer({"xray": reading}) == model.infer({"xray": state})
-    for reading in (-0.1, 5.1, math.nan):
+    for reading in (-0.1, 5.1, math.inf):
         with pytest.raises(cgcompile.EvidenceError, match="outside its bounds"):
             model.infer({"xray": reading})
+    assert model.infer({"xray": math.nan}) == model.infer()
