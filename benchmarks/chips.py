@@ -7,7 +7,7 @@ from typing import Any
 import cgcompile
 from benchmarks import common
 from benchmarks.common import heading, row
-from cgcompile.targets import TARGETS
+from cgcompile.model.targets import TARGETS
 from cgcompile.verify import replies_to, verify
 
 Run = tuple[str, dict[str, Any]]

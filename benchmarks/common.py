@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import cgcompile
-from cgcompile.network import Network, Table, Variable
+from cgcompile.model.network import Network, Table, Variable
 
 PAPER_NETWORKS = ["barley", "diabetes", "link", "mildew", "munin1", "munin2", "munin3", "munin4", "pigs", "water"]
 

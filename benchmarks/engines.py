@@ -13,9 +13,9 @@ import numpy as np
 
 import cgcompile
 from benchmarks.timing import best_time, shared_library, time_from_c
-from cgcompile.emit.signature import FUNCTIONS
+from cgcompile.c.signature import FUNCTIONS
 from cgcompile.host import toolchain
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 
 _JIT_OPERATIONS = 120_000  # past this, LLVM takes minutes
 _BATCH_SECONDS = 0.02

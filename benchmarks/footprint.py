@@ -23,15 +23,15 @@ from elftools.elf.elffile import ELFFile
 from benchmarks import common
 from benchmarks.footprint_fit import Sample, fit
 from cgcompile.api import compile_job
-from cgcompile.compiler import Compiler
-from cgcompile.emit import code_size
-from cgcompile.emit.footprint import footprint
-from cgcompile.emit.render import packaged
-from cgcompile.emit.search import RUNTIME
-from cgcompile.errors import BudgetError, Error
-from cgcompile.job import Job
-from cgcompile.options import Options
-from cgcompile.targets import TARGETS
+from cgcompile.c.render import packaged
+from cgcompile.machine import code_size
+from cgcompile.machine.footprint import footprint
+from cgcompile.machine.search import RUNTIME
+from cgcompile.model.errors import BudgetError, Error
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
+from cgcompile.model.targets import TARGETS
+from cgcompile.pipeline import Compiler
 from cgcompile.verify.boards import BOARDS
 from cgcompile.verify.chip import Chip
 from cgcompile.verify.verification import verify

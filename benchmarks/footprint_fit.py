@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linprog, nnls  # type: ignore[import-untyped]
 
-from cgcompile.emit.code_size import Counts
-from cgcompile.network import Floats
+from cgcompile.machine.code_size import Counts
+from cgcompile.model.network import Floats
 
 _ROUNDS = 20
 _PRIOR = 0.03  # how firmly a factor that few builds bear on is held at the usual one of its row

@@ -14,7 +14,7 @@ from benchmarks import common, engines
 from benchmarks.common import duration, heading, row
 from benchmarks.speed import draw_cases
 from benchmarks.timing import best_time
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.reference.sampling import sample
 
 

@@ -12,7 +12,7 @@ import cgcompile
 from benchmarks import common
 from benchmarks.common import heading, mean, row
 from benchmarks.paper_tables import TABLE_1, TABLE_2, TABLE_3, trees
-from cgcompile.network import Network, Table, Variable
+from cgcompile.model.network import Network, Table, Variable
 
 
 def shuffled(network: Network, seed: int) -> Network:

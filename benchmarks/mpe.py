@@ -24,7 +24,7 @@ import pytoulbar2
 
 import cgcompile
 from benchmarks.common import PAPER_NETWORKS
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.reference.eliminator import score
 from cgcompile.reference.sampling import sample
 

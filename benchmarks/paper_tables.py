@@ -7,9 +7,9 @@ import statistics
 
 from benchmarks import common
 from benchmarks.common import heading, row
+from cgcompile.etree.greedy import greedy_tree
 from cgcompile.etree.tree import Etree, Graph
-from cgcompile.network import Network
-from cgcompile.search.greedy import greedy_tree
+from cgcompile.model.network import Network
 
 TREES = 50
 # The paper's figures. Table 1: complete, live and sub. Tables 2 and 3: the mean, the least, the most, and the widths.

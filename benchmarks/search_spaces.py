@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 import cgcompile
-from cgcompile.answers import Explanation
+from cgcompile.host.answers import Explanation
 from cgcompile.host.toolchain import host_compiler
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.reference.eliminator import score
 
 SPACES = {"OR": "or", "OR+C": "or-cached", "AND/OR": "and-or", "AND/OR+C": "and-or-cached"}

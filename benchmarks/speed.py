@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks import common, engines
 from benchmarks.common import duration, heading, mean, row
 from benchmarks.engines import Cases, Timing
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.reference import eliminator
 from cgcompile.reference.sampling import sample
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.readers import load
 from cgcompile.reference.eliminator import infer
 from cgcompile.reference.unroll import filtered

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from cgcompile.errors import (
+from cgcompile.model.errors import (
     BudgetError,
     Error,
     EvidenceError,
@@ -16,7 +16,7 @@ from cgcompile.version import __version__
 
 if TYPE_CHECKING:
     from cgcompile.api import Model, compile
-    from cgcompile.network import Network
+    from cgcompile.model.network import Network
     from cgcompile.readers import from_arrays, load
 
 __all__ = [
@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 # These bring in numpy, so they wait until they are used: `cgcompile --help` needs none of them.
-_HOMES = {"Model": "api", "compile": "api", "Network": "network", "from_arrays": "readers", "load": "readers"}
+_HOMES = {"Model": "api", "compile": "api", "Network": "model.network", "from_arrays": "readers", "load": "readers"}
 
 
 def __getattr__(name: str) -> Any:

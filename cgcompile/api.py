@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgcompile.answers import COUNTERS, Batch, Explanation, Layout, Result
-from cgcompile.compiler import Compiler
-from cgcompile.emit.signature import FUNCTIONS, Signature
-from cgcompile.errors import ImpossibleEvidence, OptionError
-from cgcompile.filtering import Belief
+from cgcompile.c.signature import FUNCTIONS, Signature
+from cgcompile.etree.strategy import Meter, no_meter
 from cgcompile.host import cache
+from cgcompile.host.answers import COUNTERS, Batch, Explanation, Layout, Result
 from cgcompile.host.batch import answer_batch
+from cgcompile.host.belief import Belief
 from cgcompile.host.evidence import Call, Evidence
 from cgcompile.host.library import BAD_EVIDENCE, IMPOSSIBLE, ffi, open_library
 from cgcompile.host.output import write_all
-from cgcompile.job import Job
-from cgcompile.options import Options
+from cgcompile.model.errors import ImpossibleEvidence, OptionError
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
+from cgcompile.pipeline import Compiler
 from cgcompile.readers import load
 from cgcompile.report.figures import Report, report
-from cgcompile.search.strategy import Meter, no_meter
 
 _LOG10_2 = math.log10(2)
 _NO_LIMIT = 2**64 - 1
@@ -43,7 +43,7 @@ def compile_job(job: Job, meter: Meter = no_meter) -> "Model":
     _ = signature.name  # a bad name is refused before the search
 
     def compiled() -> bytes:
-        from cgcompile.emit.render import lanes_text, library
+        from cgcompile.c.render import lanes_text, library
 
         image = Compiler(job, meter).image()
         record = {"report": report(image).as_dict(), "files": library(image), "lanes": lanes_text(image)}
@@ -71,7 +71,7 @@ class Model:
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the library into `folder`, and return the paths. Other files there are left alone."""
-        from cgcompile.emit.packages import check_folder, laid_out
+        from cgcompile.c.packages import check_folder, laid_out
 
         check_folder(Path(folder), self.job.options.package)
         return write_all(Path(folder), laid_out(self.files, self.signature))

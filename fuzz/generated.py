@@ -10,7 +10,7 @@ from pathlib import Path
 from cgcompile.api import Model
 from cgcompile.cli.common import compiled, read_job
 from cgcompile.cli.main import add_options
-from cgcompile.errors import Error
+from cgcompile.model.errors import Error
 from fuzz.generated_target import NAME, build, random_model, run, write
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import cgcompile
 from cgcompile.api import Model
-from cgcompile.emit.readings import converters
+from cgcompile.machine.readings import converters
 from tests import networks
 
 NAME = "fuzzed"  # the prefix that entry_points.c calls

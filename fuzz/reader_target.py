@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import cgcompile
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import uai_evidence
 from cgcompile.readers.log import read_log
 

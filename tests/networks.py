@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cgcompile import ImpossibleEvidence
-from cgcompile.network import Network, NoisyMax, Table, TemporalTable, Variable
+from cgcompile.model.network import Network, NoisyMax, Table, TemporalTable, Variable
 from cgcompile.reference import eliminator
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, NoisyMax, Table, Variable
+from cgcompile.model.network import Network, NoisyMax, Table, Variable
 from tests import networks
 from tests.networks import TOLERANCE, assert_equals_the_eliminator
 

@@ -10,7 +10,7 @@ import pytest
 import cgcompile
 from cgcompile import api
 from cgcompile.host import toolchain
-from cgcompile.network import Network, Table, Variable
+from cgcompile.model.network import Network, Table, Variable
 from tests import networks
 
 

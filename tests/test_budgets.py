@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile import compiler
-from cgcompile.compiler import Compiler
-from cgcompile.job import Job
-from cgcompile.options import Options
-from cgcompile.planner import Planner
+from cgcompile import pipeline as compiler
+from cgcompile.budget.planner import Planner
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
+from cgcompile.pipeline import Compiler
 from tests import networks
 
 CHIP = {"target": "cortex-m4f", "effort": "low", "method": "schedule"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, Table, Variable
+from cgcompile.model.network import Network, Table, Variable
 from cgcompile.reference.unroll import filtered
 from tests import networks
 from tests.c_programs import run_c

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, Table
+from cgcompile.model.network import Network, Table
 from fuzz import generated_target, reader_target
 from tests import networks
 

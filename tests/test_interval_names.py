@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.interval_names import contradicted_state
+from cgcompile.model.interval_names import contradicted_state
 
 
 @pytest.mark.parametrize(

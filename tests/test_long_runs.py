@@ -7,7 +7,7 @@ import pytest
 
 import cgcompile
 from cgcompile.api import Model
-from cgcompile.network import Network, Table, TemporalTable, Variable
+from cgcompile.model.network import Network, Table, TemporalTable, Variable
 from cgcompile.reference.long_run import after_many_steps
 from cgcompile.reference.unroll import filtered
 from cgcompile.verify import verify
@@ -56,7 +56,7 @@ def test_weak_readings(tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_reference_of_long_runs_equals_the_unrolled_network(seed):
     network = networks.random_dynamic_network(seed)
-    step = cgcompile.job.Job.of(network, cgcompile.options.Options()).transition
+    step = cgcompile.model.job.Job.of(network, cgcompile.model.options.Options()).transition
     evidence = {"v1": np.linspace(0.2, 3, network.sizes[1]).tolist()}
     for steps in (2, 3, 13):
         right = filtered(network, step.before, [evidence] * steps, list(network.index)).posteriors

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, Table
+from cgcompile.model.network import Network, Table
 from tests import networks
 from tests.c_programs import shell
 

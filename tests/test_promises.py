@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 import cgcompile
-from cgcompile.emit import footprint, render
-from cgcompile.precision import Thresholds
-from cgcompile.program import Query
+from cgcompile.budget.plan import Query
+from cgcompile.c import render
+from cgcompile.machine import footprint
+from cgcompile.model.targets import TARGETS
 from cgcompile.schedule import memory
 from cgcompile.schedule.language import Schedule
-from cgcompile.targets import TARGETS
+from cgcompile.schedule.precision import Thresholds
 from cgcompile.verify import verify
 from tests import networks
 from tests.c_programs import SANITIZERS, run_c, shell
@@ -159,7 +160,7 @@ def miscount_the_work(patch):
 
 
 def depend_on_hash_order(patch):
-    patch.setenv("FAULT", "import cgcompile.emit.names as names; names.comment = lambda text, _=0: ''.join(set(text))")
+    patch.setenv("FAULT", "import cgcompile.c.names as names; names.comment = lambda text, _=0: ''.join(set(text))")
 
 
 WALK = "    size_t open = 0U;"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.tuning import Tuning
+from cgcompile.model.tuning import Tuning
 from tests import networks
 from tests.c_programs import SANITIZERS, run_c
 

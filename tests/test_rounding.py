@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile import precision
-from cgcompile.network import Network, Table
+from cgcompile.model.network import Network, Table
+from cgcompile.schedule import precision
 from cgcompile.schedule.levels import by_levels
 from tests import networks
 from tests.networks import TOLERANCE
@@ -60,7 +60,8 @@ def test_sums_by_levels_equal_enumeration(seed, monkeypatch, tmp_path):
     monkeypatch.setenv("CGCOMPILE_CACHE", str(tmp_path))
     bound = precision.within_tolerance
     monkeypatch.setattr(
-        "cgcompile.planner.within_tolerance", lambda problem, steps, number: bound(problem, by_levels(steps, 2), number)
+        "cgcompile.budget.planner.within_tolerance",
+        lambda problem, steps, number: bound(problem, by_levels(steps, 2), number),
     )
     network, rng = networks.grid(seed, 3, states=3, zeros=0.2), np.random.default_rng(seed)
     options = {"optimize": ["size", "balanced", "speed"][seed % 3], "cache": ["sub", "none"][seed % 2]}
@@ -95,7 +96,7 @@ def test_one_variable_whose_many_rare_states_are_each_below_the_last_bit():
 def test_long_arithmetic_answers_every_query(number, method, monkeypatch, tmp_path):
     monkeypatch.setenv("CGCOMPILE_CACHE", str(tmp_path))
     monkeypatch.setattr(
-        "cgcompile.planner.NUMBERS", {number: precision.lengthened(cgcompile.arithmetic.NUMBERS[number])}
+        "cgcompile.budget.planner.NUMBERS", {number: precision.lengthened(cgcompile.arithmetic.NUMBERS[number])}
     )
     queries, rng = ["posteriors", "mpe", "map"], np.random.default_rng(0)
     network = networks.random_network(3)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgcompile.network import Floats
+from cgcompile.model.network import Floats
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cgcompile.errors import BudgetError
 from cgcompile.etree.tree import Graph, Scope
-from cgcompile.job import Job
-from cgcompile.network import Floats
+from cgcompile.model.errors import BudgetError
+from cgcompile.model.job import Job
+from cgcompile.model.network import Floats
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, joint_lengths, key
 from cgcompile.transforms.problem import Problem, pose

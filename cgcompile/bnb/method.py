@@ -1,10 +1,10 @@
 """The choice between a schedule and a search for `mpe`."""
 
 from cgcompile.bnb.costs import Costs
-from cgcompile.errors import BudgetError, OptionError
-from cgcompile.job import Job
-from cgcompile.options import Options
-from cgcompile.search.greedy import greedy_tree
+from cgcompile.etree.greedy import greedy_tree
+from cgcompile.model.errors import BudgetError, OptionError
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
 from cgcompile.transforms.domains import Domains
 
 SCHEDULE, SEARCH = "schedule", "branch-and-bound"

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from cgcompile.bnb.costs import Costs
 from cgcompile.bnb.pseudo import chain, is_active, subtree_sizes
+from cgcompile.etree.greedy import greedy_tree
+from cgcompile.etree.strategy import Meter, Search
 from cgcompile.etree.tree import Etree
-from cgcompile.job import Job
-from cgcompile.search.greedy import greedy_tree
-from cgcompile.search.strategy import Meter, Search
+from cgcompile.model.job import Job
 
 HEADER_WORDS = 3  # of a table in the arena, and of a cache entry
 # The bytes for messages and the cache where there is no RAM budget. A given i-bound may take four times as much.

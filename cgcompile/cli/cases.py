@@ -15,9 +15,9 @@ import orjson
 from cgcompile.api import Model
 from cgcompile.cli.common import compiled, note, print_json, read_job
 from cgcompile.cli.interrupt import NOTHING_FOUND, interruptible
-from cgcompile.errors import EvidenceError
-from cgcompile.filtering import Belief
-from cgcompile.network import Floats
+from cgcompile.host.belief import Belief
+from cgcompile.model.errors import EvidenceError
+from cgcompile.model.network import Floats
 from cgcompile.readers.log import Log, read_log
 
 _OK = "ok"

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from cgcompile.c.optimisation import optimisation_flag
 from cgcompile.cli.options import read_options
-from cgcompile.emit.optimisation import optimisation_flag
-from cgcompile.errors import BudgetError
+from cgcompile.model.errors import BudgetError
 
 
 def execute(arguments: argparse.Namespace) -> int:

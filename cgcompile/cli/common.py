@@ -9,11 +9,11 @@ from typing import Any
 
 from cgcompile.api import Model, compile_job
 from cgcompile.cli.options import read_options
-from cgcompile.job import Job
-from cgcompile.network import Network
+from cgcompile.etree.anneal import Progress
+from cgcompile.etree.strategy import Meter, no_meter
+from cgcompile.model.job import Job
+from cgcompile.model.network import Network
 from cgcompile.readers import load
-from cgcompile.search.anneal import Progress
-from cgcompile.search.strategy import Meter, no_meter
 
 
 def note(notes: Iterable[str]) -> None:

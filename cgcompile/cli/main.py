@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from cgcompile.errors import Error, ImpossibleEvidence, OptionError
-from cgcompile.options import Options
+from cgcompile.model.errors import Error, ImpossibleEvidence, OptionError
+from cgcompile.model.options import Options
 from cgcompile.version import __version__
 
 _COMMANDS = {

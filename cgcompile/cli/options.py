@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from cgcompile.options import Options
+from cgcompile.model.options import Options
 
 
 def read_options(arguments: argparse.Namespace, **defaults: Any) -> Options:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from cgcompile.cli.common import print_json, progress_bar, read_job
-from cgcompile.compiler import Compiler
 from cgcompile.host.output import write_all
+from cgcompile.pipeline import Compiler
 from cgcompile.report.figures import report
 from cgcompile.report.text import curve_text, plan_text
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from cgcompile.answers import Explanation
 from cgcompile.api import Model
 from cgcompile.cli.common import compiled, note, print_json, read_job, read_network
 from cgcompile.cli.interrupt import NOTHING_FOUND, interruptible
-from cgcompile.errors import EvidenceError, OptionError
-from cgcompile.network import Network
+from cgcompile.host.answers import Explanation
+from cgcompile.model.errors import EvidenceError, OptionError
+from cgcompile.model.network import Network
 from cgcompile.report.text import posteriors_text, printable
 
 _UAI_QUERIES = {"PR": "pe", "MAR": "posteriors", "MPE": "mpe"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 
 Scope = tuple[int, ...]
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgcompile.emit.signature import Signature
-from cgcompile.errors import EvidenceError, OptionError
+from cgcompile.c.signature import Signature
 from cgcompile.host.evidence import workspace
 from cgcompile.host.frames import states_of_frame
 from cgcompile.host.library import BAD_EVIDENCE, ffi
-from cgcompile.network import Floats
+from cgcompile.model.errors import EvidenceError, OptionError
+from cgcompile.model.network import Floats
 
 _WORK_AT_ONCE = 10**8  # pieces of this much keep the threads busy, and let Ctrl-C through
 

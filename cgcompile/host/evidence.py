@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cgcompile.emit.signature import Signature
-from cgcompile.errors import EvidenceError, nearest
+from cgcompile.c.signature import Signature
 from cgcompile.host.library import ffi
+from cgcompile.model.errors import EvidenceError, nearest
 from cgcompile.readers.matching import UNKNOWN, States, is_missing
 
 Evidence = Mapping[str, Any]  # a state's name, a reading, likelihoods (a sequence, or a mapping by state), or None

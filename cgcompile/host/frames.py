@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cgcompile.errors import EvidenceError, nearest
-from cgcompile.job import Job
-from cgcompile.network import Network
+from cgcompile.model.errors import EvidenceError, nearest
+from cgcompile.model.job import Job
+from cgcompile.model.network import Network
 from cgcompile.readers.matching import MISSING, UNKNOWN, Names, States, is_missing
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import cffi
 import numpy as np
 
-from cgcompile.emit.signature import Signature
-from cgcompile.errors import ToolError
+from cgcompile.c.signature import Signature
 from cgcompile.host import cache as build_cache
 from cgcompile.host import toolchain
+from cgcompile.model.errors import ToolError
 
 IMPOSSIBLE, BAD_EVIDENCE = 1, 2  # statuses of the generated C
 
@@ -59,7 +59,7 @@ def open_library(signature: Signature, files: Mapping[str, str], lanes: str, ide
     machine = platform.node(), platform.machine(), np.show_config(mode="dicts").get("SIMD Extensions")
 
     def built() -> bytes:
-        from cgcompile.emit.render import glue
+        from cgcompile.c.render import glue
 
         with tempfile.TemporaryDirectory(prefix="cgcompile-") as scratch:
             folder = Path(scratch)

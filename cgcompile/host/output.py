@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from cgcompile.errors import OptionError
+from cgcompile.model.errors import OptionError
 from cgcompile.version import MARK
 
 _HEAD_BYTES = 512

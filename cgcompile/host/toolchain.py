@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from cgcompile.errors import ToolError
+from cgcompile.model.errors import ToolError
 
 # Sums may be reordered, so that they vectorise. That changes rounding only: no term is negative.
 _FAST = "-O2 -ftree-vectorize -ffp-contract=fast -fassociative-math -fno-signed-zeros -fno-trapping-math"

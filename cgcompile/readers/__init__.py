@@ -2,7 +2,7 @@
 
 import os
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers.arrays import from_arrays
 
 __all__ = ["from_arrays", "load"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgcompile.network import Floats, Network
+from cgcompile.model.network import Floats, Network
 from cgcompile.readers.draft import Draft, Family
 from cgcompile.readers.source import Source, quoted
 

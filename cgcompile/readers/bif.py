@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import layouts
 from cgcompile.readers.declarations import declare, heading
 from cgcompile.readers.draft import Draft

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import layouts
 from cgcompile.readers.bounds import declare_numeric
 from cgcompile.readers.draft import ROW_TOLERANCE, Draft, Family

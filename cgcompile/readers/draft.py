@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from cgcompile import limits
-from cgcompile.errors import Error, nearest
-from cgcompile.network import Floats, Network, NoisyMax, Table, TemporalTable, Variable
+from cgcompile.model import limits
+from cgcompile.model.errors import Error, nearest
+from cgcompile.model.network import Floats, Network, NoisyMax, Table, TemporalTable, Variable
 from cgcompile.readers import noisy_table
 from cgcompile.readers.numbers import vanishes
 from cgcompile.readers.reachable import Flags, Reachability, TooHard

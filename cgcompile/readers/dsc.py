@@ -1,7 +1,7 @@
 """DSC, the text format of Microsoft's MSBN, which bnlearn also writes."""
 
-from cgcompile.errors import Error
-from cgcompile.network import Network
+from cgcompile.model.errors import Error
+from cgcompile.model.network import Network
 from cgcompile.readers import layouts
 from cgcompile.readers.declarations import declare, heading
 from cgcompile.readers.draft import Draft

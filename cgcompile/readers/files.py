@@ -4,7 +4,7 @@ import importlib
 import re
 from pathlib import PurePath
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import foreign
 from cgcompile.readers.draft import Draft
 from cgcompile.readers.source import Source, quoted

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cgcompile.errors import Error
+from cgcompile.model.errors import Error
 from cgcompile.readers.draft import Draft, Family
 from cgcompile.readers.numbers import Numbers
 from cgcompile.readers.reachable import Flags

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cgcompile.errors import ModelError
-from cgcompile.network import Network
+from cgcompile.model.errors import ModelError
+from cgcompile.model.network import Network
 from cgcompile.readers import pgmpy_model
 from cgcompile.readers.draft import Draft, increasing
 from cgcompile.readers.source import Source

@@ -11,9 +11,9 @@ from operator import getitem
 import numpy as np
 from numpy.typing import NDArray
 
-from cgcompile import limits
-from cgcompile.errors import EvidenceError, nearest
-from cgcompile.network import Network
+from cgcompile.model import limits
+from cgcompile.model.errors import EvidenceError, nearest
+from cgcompile.model.network import Network
 from cgcompile.readers.log_layout import Header, find_header, rows_below
 from cgcompile.readers.matching import MISSING, UNKNOWN, Names, Vocabulary
 from cgcompile.readers.source import Source, quoted

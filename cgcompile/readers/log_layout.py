@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from cgcompile.errors import nearest
+from cgcompile.model.errors import nearest
 from cgcompile.readers.matching import UNKNOWN, Names, Vocabulary
 from cgcompile.readers.source import Source, quoted
 

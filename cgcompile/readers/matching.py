@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cgcompile.errors import nearest
-from cgcompile.network import Network, Variable
+from cgcompile.model.errors import nearest
+from cgcompile.model.network import Network, Variable
 from cgcompile.readers.intervals import state_of_reading
 from cgcompile.readers.numbers import number
 from cgcompile.readers.source import quoted

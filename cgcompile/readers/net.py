@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import layouts
 from cgcompile.readers.bounds import declare_numeric
 from cgcompile.readers.declarations import heading

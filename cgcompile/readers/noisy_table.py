@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgcompile.network import Floats, underflowed
+from cgcompile.model.network import Floats, underflowed
 
 _AGREEMENT = 1e-6  # relative
 

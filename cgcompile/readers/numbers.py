@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cgcompile.network import Floats
+from cgcompile.model.network import Floats
 
 _CHUNK = re.compile(r".{1,65536}[^\s,()]*", re.DOTALL)  # a long table is never held as one list of words
 _GROUP = re.compile(r"[^\n)]+|\n")

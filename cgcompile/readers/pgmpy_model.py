@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cgcompile.network import Floats, Network
+from cgcompile.model.network import Floats, Network
 from cgcompile.readers.draft import Draft, Family
 from cgcompile.readers.source import quoted
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from cgcompile import limits
-from cgcompile.network import Network
+from cgcompile.model import limits
+from cgcompile.model.network import Network
 
 Flags = NDArray[np.bool_]
 _Factor = tuple[tuple[int, ...], Flags]  # the scope is sorted, and a cell says whether those states go together

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from cgcompile import limits
-from cgcompile.errors import Error
+from cgcompile.model import limits
+from cgcompile.model.errors import Error
 from cgcompile.readers.source import Source, quoted
 
 C_COMMENTS = r"//[^\n]*|/\*.*?(?:\*/|\Z)"

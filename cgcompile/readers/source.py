@@ -10,8 +10,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from cgcompile import limits
-from cgcompile.errors import Error, ModelError
+from cgcompile.model import limits
+from cgcompile.model.errors import Error, ModelError
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # in order of preference

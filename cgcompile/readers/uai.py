@@ -2,8 +2,8 @@
 
 import math
 
-from cgcompile.errors import Error
-from cgcompile.network import Floats, Network, Table
+from cgcompile.model.errors import Error
+from cgcompile.model.network import Floats, Network, Table
 from cgcompile.readers.draft import Draft, Locate
 from cgcompile.readers.numbers import Numbers
 from cgcompile.readers.scanner import Scanner

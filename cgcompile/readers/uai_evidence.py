@@ -2,8 +2,8 @@
 
 import os
 
-from cgcompile.errors import EvidenceError
-from cgcompile.network import Network
+from cgcompile.model.errors import EvidenceError
+from cgcompile.model.network import Network
 from cgcompile.readers.scanner import Scanner
 from cgcompile.readers.source import Source
 from cgcompile.readers.uai import COMMENTS, Stream

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgcompile.network import Table
+from cgcompile.model.network import Table
 from cgcompile.readers.draft import ROUNDING_NOISE, ROW_TOLERANCE, Draft
 from cgcompile.readers.numbers import count
 

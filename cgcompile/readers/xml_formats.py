@@ -1,6 +1,6 @@
 """Tell the XML formats apart by their root element."""
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import foreign, xdsl, xml_tree, xmlbif
 from cgcompile.readers.draft import Draft
 from cgcompile.readers.source import quoted

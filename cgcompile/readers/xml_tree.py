@@ -7,7 +7,7 @@ from xml.parsers.expat import ErrorString
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-from cgcompile import limits
+from cgcompile.model import limits
 from cgcompile.readers.numbers import Numbers
 from cgcompile.readers.source import Source
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from cgcompile.network import Network
+from cgcompile.model.network import Network
 from cgcompile.readers import layouts
 from cgcompile.readers.draft import Draft, increasing
 from cgcompile.readers.numbers import number

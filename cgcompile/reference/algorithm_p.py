@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 
 from cgcompile.etree.tree import Etree, Graph, Scope
-from cgcompile.network import Network, Table
+from cgcompile.model.network import Network, Table
 
 _Visit = Generator[int, float, float]  # yields the children that it needs, and is sent their values
 

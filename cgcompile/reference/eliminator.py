@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgcompile.errors import BudgetError, EvidenceError, ImpossibleEvidence, nearest
-from cgcompile.network import Floats, Network
+from cgcompile.model.errors import BudgetError, EvidenceError, ImpossibleEvidence, nearest
+from cgcompile.model.network import Floats, Network
 
 Evidence = Mapping[str, str | Sequence[float]]
 _Factor = tuple[tuple[int, ...], Floats]  # the scope is sorted, and the values are natural logs

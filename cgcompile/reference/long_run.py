@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cgcompile.errors import ImpossibleEvidence
-from cgcompile.network import Floats, Table, Variable
+from cgcompile.model.errors import ImpossibleEvidence
+from cgcompile.model.network import Floats, Table, Variable
+from cgcompile.model.temporal import Transition
 from cgcompile.reference.eliminator import Evidence, infer
-from cgcompile.temporal import Transition
 
 _CELL = "(the belief's cell)"
 

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 from numpy.typing import NDArray
 
-from cgcompile.network import Network, Table
+from cgcompile.model.network import Network, Table
 
 
 def sample(network: Network, count: int, rng: np.random.Generator, flat: bool = False) -> NDArray[np.int32]:

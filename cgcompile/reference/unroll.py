@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cgcompile.network import Network, Table, Variable
+from cgcompile.model.network import Network, Table, Variable
 from cgcompile.reference.eliminator import Answer, Evidence, infer
 
 

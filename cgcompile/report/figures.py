@@ -5,9 +5,9 @@ from typing import Any
 
 from cgcompile.bnb.method import SCHEDULE, SEARCH
 from cgcompile.bnb.plan import SearchPlan
-from cgcompile.emit.footprint import footprint
-from cgcompile.emit.image import Image
-from cgcompile.program import Program, Query
+from cgcompile.budget.plan import Program, Query
+from cgcompile.machine.footprint import footprint
+from cgcompile.machine.image import Image
 from cgcompile.report.spaces import search_spaces
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import jinja2
 
 from cgcompile.bnb.method import SEARCH
-from cgcompile.emit.image import Image
-from cgcompile.emit.render import packaged
-from cgcompile.emit.search import SearchImage
+from cgcompile.c.render import packaged
+from cgcompile.machine.image import Image
+from cgcompile.machine.search import SearchImage
 from cgcompile.report.chart import chart
 from cgcompile.report.figures import Report
 from cgcompile.report.pictures import pictures

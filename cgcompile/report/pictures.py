@@ -4,9 +4,9 @@ from collections.abc import Set
 from typing import Any
 
 from cgcompile.bnb.pseudo import preorder, subtree_sizes
+from cgcompile.budget.plan import Program, Query
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Etree, shared_length
-from cgcompile.program import Program, Query
 from cgcompile.report.figures import Report
 from cgcompile.report.text import printable
 from cgcompile.schedule.language import Buffer, Statement, walk

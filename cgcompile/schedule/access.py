@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgcompile.etree.tree import Scope
-from cgcompile.network import Floats
-from cgcompile.schedule.circuit import Block, Circuit
+from cgcompile.machine.circuit import Block, Circuit
+from cgcompile.machine.storage import Stored
+from cgcompile.model.network import Floats
 from cgcompile.schedule.language import Buffer, Source, Statement, Unkeyed
-from cgcompile.schedule.storage import Stored
 from cgcompile.transforms.factors import Factor, key
 
 

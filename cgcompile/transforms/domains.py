@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cgcompile.errors import ModelError
 from cgcompile.etree.tree import Scope
-from cgcompile.job import Job
-from cgcompile.network import Network
+from cgcompile.model.errors import ModelError
+from cgcompile.model.job import Job
+from cgcompile.model.network import Network
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cgcompile.etree.tree import Scope
-from cgcompile.network import Floats
+from cgcompile.model.network import Floats
 
 
 def key(variable: int) -> int:

@@ -8,12 +8,12 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from cgcompile import limits
 from cgcompile.arithmetic import NUMBERS
 from cgcompile.arithmetic.long import LONG
 from cgcompile.etree.tree import Graph, Scope
-from cgcompile.job import Job
-from cgcompile.network import Network, Table
+from cgcompile.model import limits
+from cgcompile.model.job import Job
+from cgcompile.model.network import Network, Table
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, key, storable, without_idle_axes
 

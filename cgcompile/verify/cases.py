@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgcompile.api import Model
-from cgcompile.job import Job
+from cgcompile.model.job import Job
 from cgcompile.reference.eliminator import Evidence
 from cgcompile.reference.sampling import sample
 from cgcompile.reference.unroll import at_step, unroll

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from cgcompile.api import Model
-from cgcompile.emit.render import packaged, render
-from cgcompile.errors import BudgetError, ToolError
+from cgcompile.c.render import packaged, render
 from cgcompile.host import toolchain
 from cgcompile.host.library import write_files
+from cgcompile.model.errors import BudgetError, ToolError
 from cgcompile.verify.boards import BOARDS, Tool
 from cgcompile.verify.objects import Contents, contents
 from cgcompile.verify.protocol import Protocol, Run

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from cgcompile.api import Model
-from cgcompile.errors import ImpossibleEvidence
-from cgcompile.job import Job
-from cgcompile.network import Floats
+from cgcompile.model.errors import ImpossibleEvidence
+from cgcompile.model.job import Job
+from cgcompile.model.network import Floats
 from cgcompile.reference import eliminator
 from cgcompile.reference.algorithm_p import AlgorithmP
 from cgcompile.reference.long_run import after_many_steps

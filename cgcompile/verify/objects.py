@@ -8,7 +8,7 @@ from typing import Any
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from cgcompile.job import Job
+from cgcompile.model.job import Job
 
 _HELPER = re.compile(r"__(?!aeabi_mem|stack_chk|errno|assert|\w+_chk$)")
 _FLOAT_HELPER = re.compile(r"__(aeabi_(c?[fd]r?(add|sub|mul|div|neg|cmp|2)|u?[il]2[fd])|fix|float|fp_|\w+[sd]f\d$)")

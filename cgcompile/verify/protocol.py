@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cgcompile.emit.render import render
-from cgcompile.emit.signature import FUNCTIONS, Signature
+from cgcompile.c.render import render
+from cgcompile.c.signature import FUNCTIONS, Signature
 from cgcompile.host.evidence import Call
 from cgcompile.verify.boards import Board, Clock
 from cgcompile.verify.cases import Case

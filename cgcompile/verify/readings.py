@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from cgcompile.emit.readings import Converter, converters
-from cgcompile.emit.signature import Signature
+from cgcompile.c.signature import Signature
+from cgcompile.machine.readings import Converter, converters
 from cgcompile.readers.intervals import state_of_reading
 
 _NO_STATE = 0xFFFF

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cgcompile.api import Model
-from cgcompile.errors import EvidenceError, OptionError, ToolError
+from cgcompile.model.errors import EvidenceError, OptionError, ToolError
 from cgcompile.reference.eliminator import Evidence
 from cgcompile.verify.cases import Case, default_count, draw, long_runs
 from cgcompile.verify.chip import Chip

@@ -11,10 +11,10 @@ import pytest
 import cgcompile
 from cgcompile.bnb.pseudo import chain, is_active, preorder
 from cgcompile.cli.main import main
+from cgcompile.etree.greedy import greedy_tree
 from cgcompile.etree.tree import Etree, Graph
 from cgcompile.reference import eliminator
 from cgcompile.report.spaces import search_spaces
-from cgcompile.search.greedy import greedy_tree
 from tests import networks
 
 QUICK = {"queries": ["mpe"], "heuristic": "min-fill"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, NoisyMax, Table
+from cgcompile.model.network import Network, NoisyMax, Table
 from cgcompile.reference import eliminator
 from tests import networks
 from tests.networks import TOLERANCE, assert_equals_enumeration, assert_equals_the_eliminator, random_evidence

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+from cgcompile.etree.greedy import greedy_tree
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Etree, Graph
-from cgcompile.search.greedy import greedy_tree
 from tests import networks
 
 

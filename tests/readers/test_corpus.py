@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from cgcompile.errors import ImpossibleEvidence, ModelError
+from cgcompile.model.errors import ImpossibleEvidence, ModelError
 from cgcompile.readers import load, uai_evidence
 from cgcompile.reference.eliminator import infer
 

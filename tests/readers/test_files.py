@@ -10,8 +10,8 @@ import unicodedata
 import numpy as np
 import pytest
 
-from cgcompile import limits
-from cgcompile.errors import ModelError
+from cgcompile.model import limits
+from cgcompile.model.errors import ModelError
 from cgcompile.readers import load
 
 NAMED = ["bif", "net", "dne", "dsc", "xdsl", "xmlbif"]

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from cgcompile.errors import EvidenceError
+from cgcompile.model.errors import EvidenceError
 from cgcompile.readers import from_arrays
 from cgcompile.readers.log import read_log
 

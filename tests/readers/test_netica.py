@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.readers import reachable
 from cgcompile.reference.eliminator import infer
 from tests import networks

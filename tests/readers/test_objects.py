@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.readers import from_arrays
 from cgcompile.reference.eliminator import infer
 

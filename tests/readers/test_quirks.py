@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.reference.eliminator import infer
 
 FORMATS = ["bif", "xmlbif", "net", "xdsl", "dne", "dsc", "uai"]

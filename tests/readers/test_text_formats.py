@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from cgcompile.errors import EvidenceError, ModelError
+from cgcompile.model.errors import EvidenceError, ModelError
 from cgcompile.readers import uai_evidence
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.reference.eliminator import infer
 
 DRIP = [[0.6, 0.7, 0.95], [0.01, 0.05, 0.2]]  # by seal and load

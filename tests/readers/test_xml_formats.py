@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgcompile.errors import ModelError
+from cgcompile.model.errors import ModelError
 from cgcompile.reference.eliminator import infer
 
 OLD_XMLBIF = """<?XML VERSION="1.0"?>

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.job import Job
-from cgcompile.network import Network, Table
-from cgcompile.options import Options
+from cgcompile.model.job import Job
+from cgcompile.model.network import Network, Table
+from cgcompile.model.options import Options
 from cgcompile.reference.algorithm_p import AlgorithmP
 from tests import networks
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cgcompile import ImpossibleEvidence
-from cgcompile.job import Job
-from cgcompile.options import Options
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
 from cgcompile.reference import eliminator
 from tests import networks
 

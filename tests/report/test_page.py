@@ -10,10 +10,10 @@ from dataclasses import replace
 import pytest
 
 from cgcompile.cli.main import main
-from cgcompile.compiler import Compiler
-from cgcompile.job import Job
-from cgcompile.network import Variable
-from cgcompile.options import Options
+from cgcompile.model.job import Job
+from cgcompile.model.network import Variable
+from cgcompile.model.options import Options
+from cgcompile.pipeline import Compiler
 from cgcompile.report.chart import chart
 from cgcompile.report.figures import report
 from cgcompile.report.page import page

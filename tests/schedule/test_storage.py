@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile.network import Network, Table
-from cgcompile.schedule import storage
-from cgcompile.schedule.storage import choose_storage
+from cgcompile.machine import storage
+from cgcompile.machine.storage import choose_storage
+from cgcompile.model.network import Network, Table
 from cgcompile.transforms.factors import Factor
 from tests import networks
 

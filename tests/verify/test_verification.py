@@ -10,9 +10,9 @@ import cgcompile
 from cgcompile.api import Model
 from cgcompile.cli import verify as command
 from cgcompile.cli.main import main
-from cgcompile.errors import BudgetError, ToolError
-from cgcompile.network import Network, Table
-from cgcompile.targets import TARGETS
+from cgcompile.model.errors import BudgetError, ToolError
+from cgcompile.model.network import Network, Table
+from cgcompile.model.targets import TARGETS
 from cgcompile.verify import replies_to, verify
 from cgcompile.verify.boards import BOARDS
 from tests import networks

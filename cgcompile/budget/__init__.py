@@ -1,0 +1,1 @@
+"""Planning each query, and meeting the budgets for RAM and flash."""

@@ -1,0 +1,79 @@
+"""The power-up self-test: a checksum of the constant arrays, and a few answers worked out by the reference."""
+
+import math
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgcompile.c.signature import Signature
+from cgcompile.machine.arrays import Array
+from cgcompile.model.errors import OptionError
+from cgcompile.reference import eliminator, unroll
+from cgcompile.reference.sampling import sample
+
+CASES = 3
+_DRAWS = 200
+PROBES = 8  # posteriors checked in a case
+_TOLERANCE = 5e-4  # of a posterior, and relative of a probability
+
+
+@dataclass(frozen=True)
+class Known:
+    """One query's answer to one case, as C initialisers: a range for its probability, and for some posteriors."""
+
+    low: str
+    high: str
+    probes: list[tuple[int, str, str]]
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    """The cases' evidence codes, each query's answers to them, and the CRC-32 of the arrays."""
+
+    codes: list[list[int]]
+    answers: dict[str, list[Known]]
+    checksum: int
+
+
+def self_test(signature: Signature, arrays: Iterable[Array]) -> SelfTest:
+    """Work out the self-test. Its cases observe none, half and all of the optional inputs."""
+    job = signature.job
+    rng = np.random.default_rng(0)
+    rows = sample(job.network, _DRAWS, rng).tolist()
+    if not job.network.conditional:  # then a draw can be impossible
+        rows = [row for row in rows if all(t.values[tuple(row[v] for v in t.scope)] for t in job.network.tables)]
+    if len(rows) < CASES:
+        raise OptionError("self_test needs a few possible cases of evidence, and none could be drawn from this model")
+    codes = []
+    answers: dict[str, list[Known]] = {query: [] for query in job.queries}
+    for row, share in zip(rows, np.linspace(0, 1, CASES), strict=False):
+        seen = {variable for variable in job.inputs if rng.random() < share}.union(job.required)
+        codes.append([row[variable] + 1 if variable in seen else 0 for variable in job.inputs] or [0])
+        evidence = {job.network.variables[v].name: job.network.variables[v].states[row[v]] for v in sorted(seen)}
+        for query in job.queries:
+            answers[query].append(_known(signature, query, evidence))
+    return SelfTest(codes, answers, zlib.crc32(b"".join(array.data for array in arrays)))
+
+
+def _known(signature: Signature, query: str, evidence: eliminator.Evidence) -> Known:
+    job = signature.job
+    outputs = [job.network.variables[variable].name for variable in job.outputs]
+    if query in ("mpe", "map"):
+        answer = eliminator.Answer(eliminator.best(job.network, evidence, outputs if query == "map" else None), {})
+    elif job.transition:
+        answer = unroll.filtered(job.network, job.transition.before, [evidence], outputs)
+    else:
+        answer = eliminator.infer(job.network, evidence, outputs if query == "posteriors" else ())
+    posteriors = [float(p) for posterior in answer.posteriors.values() for p in posterior]
+    macro = f"{signature.name.upper()}_PROBABILITY"
+    probes = [
+        (at, f"{macro}({posteriors[at] - _TOLERANCE:.6f})", f"{macro}({posteriors[at] + _TOLERANCE:.6f})")
+        for at in (np.linspace(0, len(posteriors) - 1, PROBES).astype(int).tolist() if posteriors else [])
+    ]
+    exponent = math.floor(answer.log10_pe / math.log10(2)) - 24
+    mantissa = 2 ** (answer.log10_pe / math.log10(2) - exponent)
+    low, high = (round(mantissa * (1 + side * _TOLERANCE)) for side in (-1, 1))
+    text = signature.number.mantissa.spelled if signature.number.is_real else lambda whole: f"UINT32_C({int(whole)})"
+    return Known(f"{{{text(float(low))}, {exponent}}}", f"{{{text(float(high))}, {exponent}}}", probes)

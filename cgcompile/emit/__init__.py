@@ -1,1 +1,0 @@
-"""Turn schedules into C text."""

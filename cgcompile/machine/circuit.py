@@ -1,0 +1,141 @@
+"""Statements unrolled to scalar operations, with zeros, ones and repeated subexpressions taken out."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cgcompile.etree.tree import Scope
+from cgcompile.model.network import Floats
+
+ZERO, ONE = 0, 1
+OPERATIONS = ("mul", "add", "fma", "max")
+Block = tuple[Scope, NDArray[np.int64]]  # axes, and the node of each cell
+
+
+class Circuit:
+    """Scalar nodes, each after its operands: ("const", value), ("load", place, index), or an operation."""
+
+    def __init__(self, smallest: float) -> None:
+        self.smallest = smallest  # of the constants that can be written down
+        self.nodes: list[tuple[Any, ...]] = []
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self.const(0.0)
+        self.const(1.0)
+
+    def _node(self, *node: Any) -> int:
+        number = self._numbers.setdefault(node, len(self.nodes))
+        if number == len(self.nodes):
+            self.nodes.append(node)
+        return number
+
+    def const(self, value: float) -> int:
+        """A constant."""
+        return self._node("const", value)
+
+    def load(self, place: Hashable, index: int) -> int:
+        """A value read from memory."""
+        return self._node("load", place, index)
+
+    def constant_of(self, number: int) -> float | None:
+        """A node's value, if it is known."""
+        return self.nodes[number][1] if self.nodes[number][0] == "const" else None
+
+    def mul(self, a: int, b: int) -> int:
+        """a * b."""
+        a, b = min(a, b), max(a, b)
+        if a <= ONE:
+            return b if a == ONE else ZERO
+        x, y = self.constant_of(a), self.constant_of(b)
+        if x is not None and y is not None and self.smallest <= x * y <= 1 / self.smallest:
+            return self.const(x * y)
+        return self._node("mul", a, b)
+
+    def reduce(self, a: int, b: int, maximise: bool = False) -> int:
+        """a + b, or the larger."""
+        a, b = min(a, b), max(a, b)
+        if a == ZERO:
+            return b
+        x, y = self.constant_of(a), self.constant_of(b)
+        if x is not None and y is not None and x + y <= 1 / self.smallest:
+            return self.const(max(x, y) if maximise else x + y)
+        return self._node("max" if maximise else "add", a, b)
+
+    def _accumulate(self, total: int, a: int, b: int, maximise: bool) -> int:
+        if maximise or total == ZERO or min(a, b) <= ONE or None not in (self.constant_of(a), self.constant_of(b)):
+            return self.reduce(total, self.mul(a, b), maximise)
+        return self._node("fma", min(a, b), max(a, b), total)
+
+    def table(self, place: Hashable, columns: Floats, indices: Iterable[int]) -> list[int]:
+        """Nodes for cells of a table. `columns[cell]` holds every value that a cell can take as `place` moves."""
+        steady = (columns == columns[:, :1]).all(axis=1).tolist()
+        first: dict[bytes, int] = {}
+        return [
+            self.const(float(column[0])) if same else self.load(place, first.setdefault(column.tobytes(), index))
+            for column, same, index in zip(columns, steady, indices, strict=True)
+        ]
+
+    def contract(
+        self,
+        lengths: Mapping[int, int],
+        out: Block,
+        inputs: Sequence[Block],
+        gates: Mapping[int, Sequence[int]],
+        maximise: bool,
+    ) -> list[int]:
+        """The cells of `out` after the product of `inputs` and `gates` is reduced into them over `lengths`.
+
+        Products that share their second input are summed before they are multiplied, so tables should come last.
+        """
+        blocks = [*inputs, *[((), np.array(ONE))] * (2 - len(inputs))]
+        after: list[Block] = []
+        for variable, flags in gates.items():
+            gate = ((variable,), np.array(flags))
+            holders = [at for at, (axes, _) in enumerate(blocks) if variable in axes]
+            smallest = min(holders, key=lambda at: blocks[at][1].size, default=None)
+            if variable in out[0] and (smallest is None or out[1].size < blocks[smallest][1].size):
+                after.append(gate)
+            elif len(inputs) < 2 and not blocks[1][0]:
+                blocks[1] = gate
+            elif smallest is not None:
+                axes, cells = blocks[smallest]
+                pairs = zip(cells.ravel().tolist(), _spread(gate, axes, lengths).ravel().tolist(), strict=True)
+                blocks[smallest] = axes, np.array([self.mul(*pair) for pair in pairs]).reshape(cells.shape)
+        order = (*out[0], *(axis for axis in lengths if axis not in out[0]))
+        firsts, seconds = (_spread(block, order, lengths).reshape(out[1].size, -1).tolist() for block in blocks)
+        scales = [_spread(gate, out[0], lengths).ravel().tolist() for gate in after]
+        results = []
+        for cell, before in enumerate(out[1].ravel().tolist()):
+            groups = defaultdict(list)
+            for a, b in zip(firsts[cell], seconds[cell], strict=True):
+                if a != ZERO and b != ZERO:
+                    groups[b].append(a)
+            total = ZERO if scales else before
+            for b in sorted(groups):
+                part = ZERO
+                for a in sorted(groups[b]):
+                    part = self.reduce(part, a, maximise)
+                total = self._accumulate(total, part, b, maximise)
+            for scale in scales:
+                total = self._accumulate(before, total, scale[cell], maximise)
+            results.append(total)
+        return results
+
+    def needed(self, results: Iterable[int]) -> set[int]:
+        """The nodes that `results` depend on, themselves included."""
+        found, pending = set(), list(results)
+        while pending:
+            if (number := pending.pop()) not in found:
+                found.add(number)
+                if self.nodes[number][0] in OPERATIONS:
+                    pending += self.nodes[number][1:]
+        return found
+
+
+def _spread(block: Block, axes: Scope, lengths: Mapping[int, int]) -> NDArray[np.int64]:
+    own, cells = block
+    arranged = cells.transpose([own.index(axis) for axis in axes if axis in own])
+    shaped = arranged.reshape([lengths[axis] if axis in own else 1 for axis in axes])
+    return np.broadcast_to(shaped, [lengths[axis] for axis in axes])

@@ -1,1 +1,0 @@
-"""Choosing an etree: greedy orders and annealing."""
