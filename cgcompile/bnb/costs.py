@@ -12,7 +12,7 @@ from cgcompile.model.job import Job
 from cgcompile.model.network import Floats
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, joint_lengths, key
-from cgcompile.transforms.problem import Problem, pose
+from cgcompile.transforms.problem import Problem, SecondPass, pose
 
 FIRST_ROOT_BITS = 6  # the largest step between costs and probabilities is a cost of 2**6
 _NOISY_CELLS = 2**18
@@ -33,7 +33,7 @@ class Costs:
     @classmethod
     def of(cls, job: Job, domains: Domains) -> "Costs":
         """The costs of a job's `mpe`."""
-        problem = pose(job, domains, "mpe")
+        problem = pose(job, domains, "mpe", tuple(range(len(job.network.variables))), SecondPass.TRACEBACK)
         with np.errstate(divide="ignore"):
             factors = [Factor(factor.axes, -np.log2(factor.values)) for factor in problem.factors]
         for helper in sorted(set(problem.variables) - problem.maximised):

@@ -8,7 +8,7 @@ import numpy as np
 from cgcompile.bnb.costs import variables_of
 from cgcompile.bnb.plan import Space
 from cgcompile.bnb.pseudo import preorder, subtree_sizes
-from cgcompile.machine.storage import Ints
+from cgcompile.model.network import Ints
 
 
 class Node(NamedTuple):

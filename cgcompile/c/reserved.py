@@ -8,7 +8,7 @@ from importlib import resources
 
 @cache
 def _lists(table: str) -> dict[str, list[str]]:
-    text = (resources.files("cgcompile.emit") / "reserved.toml").read_text(encoding="utf-8")
+    text = (resources.files(__package__) / "reserved.toml").read_text(encoding="utf-8")
     return {key: words.split() for key, words in tomllib.loads(text)[table].items()}
 
 

@@ -28,7 +28,6 @@ def _own_source() -> bytes:
     package = Path(__file__).parents[1]
     paths = [
         *package.rglob("*.py"),
-        *package.rglob("*.csv"),
         *package.rglob("*.toml"),
         *(package / "templates").rglob("*"),
         *(package / "runtime_c").rglob("*"),

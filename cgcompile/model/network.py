@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 _SMALLEST = 2.0**-1044  # a double below this has fewer than nine digits left
 

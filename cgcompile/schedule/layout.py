@@ -60,7 +60,7 @@ def lay_out(root: Term, tree: Etree, move_tables: bool) -> dict[Term, Scope]:
 
 
 def _moved(factor: Factor, axes: Scope) -> Factor:
-    return Factor(axes, np.array(factor.along(axes), order="C"))
+    return Factor(axes, np.array(factor.along(axes), order="C"), factor.origin)
 
 
 def _groups(term: Term, variables: Sequence[int]) -> list[list[int]]:

@@ -16,7 +16,7 @@ from cgcompile.schedule.reverse import choose_readings, choose_spines
 from cgcompile.schedule.terms import Operand, Term, preorder
 from cgcompile.schedule.tidy import tidy
 from cgcompile.transforms.factors import Factor, key
-from cgcompile.transforms.problem import Problem, Weights
+from cgcompile.transforms.problem import Problem, SecondPass, Weights
 
 
 def lower(problem: Problem, root: Term, layouts: dict[Term, Scope], indexed: frozenset[int]) -> Schedule:
@@ -28,7 +28,7 @@ class _Lowering:
     def __init__(self, problem: Problem, root: Term, layouts: dict[Term, Scope]) -> None:
         self.problem, self.root, self.layouts = problem, root, layouts
         self.maximised = problem.maximised
-        self.fills = Fills.of(root, problem.graph, problem.query != "pe")
+        self.fills = Fills.of(root, problem.graph, problem.second_pass is not SecondPass.NONE)
         self.terms = preorder(root)
         self.subject: dict[Term, int | None] = {root: None}
         for term in self.terms:
@@ -49,9 +49,9 @@ class _Lowering:
     def schedule(self, indexed: frozenset[int]) -> Schedule:
         problem = self.problem
         steps: list[Step] = []
-        if problem.query == "pe":
+        if problem.second_pass is SecondPass.NONE:
             steps = self.fill_body(TOP, list)
-        elif problem.query in ("mpe", "map"):
+        elif problem.second_pass is SecondPass.TRACEBACK:
             steps = self.second_pass_top(self.trace)
         else:
             looped = {term.variable for term in self.terms}

@@ -21,7 +21,7 @@ def within_tolerance(problem: Problem, schedule: Schedule, number: Number) -> tu
 
     A filter's errors add up from step to step for as long as it remembers, so it always takes long arithmetic.
     """
-    for candidate in (lengthened(number),) if problem.query == "filter" else (number, lengthened(number)):
+    for candidate in (lengthened(number),) if problem.joint else (number, lengthened(number)):
         allowed = candidate.tolerance * (1 - _SPARE)
         for most_terms in (None, *_LEVEL_TERMS):
             attempt = by_levels(schedule, most_terms) if most_terms else schedule

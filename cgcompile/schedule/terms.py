@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Scope, shared_length
 from cgcompile.transforms.factors import Factor, indicator, joint_lengths, product, stays_in_range
-from cgcompile.transforms.problem import Problem, Weights
+from cgcompile.transforms.problem import Problem, SecondPass, Weights
 
 
 @dataclass(eq=False)
@@ -77,7 +77,7 @@ class _Builder:
     def __init__(self, problem: Problem, nests: Nests, allowance: Allowance) -> None:
         self.problem, self.nests, self.allowance = problem, nests, allowance
         self.cells = problem.graph.cells
-        self.wanted = frozenset(problem.wanted if problem.query in ("posteriors", "filter") else ())
+        self.wanted = frozenset(problem.wanted if problem.second_pass is SecondPass.REVERSE else ())
 
     def build(self) -> Term:
         problem, nests, tree = self.problem, self.nests, self.nests.tree

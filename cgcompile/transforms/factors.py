@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class Factor:
 
     axes: Scope
     values: Floats
+    origin: tuple[Scope, ...] = ()  # the scope of each of the model's tables that it was made from
 
     @cached_property
     def scope(self) -> Scope:
@@ -67,7 +68,7 @@ def product(factors: Sequence[Factor]) -> Factor:
     values = np.ones(())
     for factor in factors:
         values = values * factor.along(axes)
-    return Factor(axes, np.asarray(values))
+    return Factor(axes, np.asarray(values), tuple(dict.fromkeys(scope for one in factors for scope in one.origin)))
 
 
 def indicator(variable: int, states: int) -> Factor:
@@ -83,8 +84,8 @@ def eliminate(factor: Factor, variable: int, *, observable: bool, maximise: bool
     # A row's sum can miss one in its last bit, which would defeat the sharing of values.
     missing = np.where(abs(missing - 1) < 1e-15, 1.0, missing)
     if observable:
-        return Factor((key(variable), *rest), np.concatenate([missing, values]))
-    return Factor(rest, missing.reshape(missing.shape[1:]))
+        return Factor((key(variable), *rest), np.concatenate([missing, values]), factor.origin)
+    return Factor(rest, missing.reshape(missing.shape[1:]), factor.origin)
 
 
 def without_idle_axes(factor: Factor) -> Factor:
@@ -95,7 +96,7 @@ def without_idle_axes(factor: Factor) -> Factor:
         if (values == first).all():
             values = first.squeeze(position)
             del axes[position]
-    return Factor(tuple(axes), values)
+    return Factor(tuple(axes), values, factor.origin)
 
 
 def storable(factor: Factor, smallest: float, shift: int = 0) -> list[Factor]:
@@ -108,7 +109,7 @@ def storable(factor: Factor, smallest: float, shift: int = 0) -> list[Factor]:
     least = math.frexp(smallest)[1]
     parts = []
     while (low := (mantissas > 0) & (exponents < least)).any():
-        parts.append(Factor(factor.axes, np.where(low, smallest, np.ldexp(mantissas, exponents))))
+        parts.append(replace(factor, values=np.where(low, smallest, np.ldexp(mantissas, exponents))))
         # What is left of a low entry is that entry over `smallest`, and of any other entry, one.
         mantissas, exponents = np.where(low, mantissas, 0.5), np.where(low, exponents - least + 1, 1)
-    return [*parts, Factor(factor.axes, np.asarray(np.ldexp(mantissas, exponents)))]
+    return [*parts, replace(factor, values=np.asarray(np.ldexp(mantissas, exponents)))]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from graphlib import TopologicalSorter
 
@@ -18,6 +19,14 @@ from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, key, storable, without_idle_axes
 
 _BOUNDED_SINGLY = 200  # wanted variables. Each takes a walk of the network, so more than this share one looser bound
+
+
+class SecondPass(Enum):
+    """What follows the pass that computes the answer."""
+
+    NONE = auto()
+    REVERSE = auto()  # derivatives, which give the wanted variables' posteriors
+    TRACEBACK = auto()  # the wanted variables are maximised, and their best states are then picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +53,8 @@ class Leaf:
 class Problem:
     """The answer is `2**exponent` times the factors' product, reduced over `variables` and the leaves' variables."""
 
-    query: str
+    query: str  # its name, for messages and reports
+    second_pass: SecondPass
     sizes: Scope  # kept states, by variable of the factored network
     variables: Scope
     factors: tuple[Factor, ...]
@@ -64,7 +74,7 @@ class Problem:
     @property
     def maximised(self) -> frozenset[int]:
         """The variables that are maximised over; the rest are summed."""
-        return frozenset(self.wanted if self.query in ("mpe", "map") else ())
+        return frozenset(self.wanted if self.second_pass is SecondPass.TRACEBACK else ())
 
     @cached_property
     def graph(self) -> Graph:
@@ -74,12 +84,11 @@ class Problem:
         return Graph(self.variables, self.sizes, (*scopes, self.joint), self.maximised)
 
 
-def pose(job: Job, domains: Domains, query: str) -> Problem:
+def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: SecondPass) -> Problem:
     """The problem of `query`, without the variables and states that cannot affect it."""
     network, step = job.whole, job.transition
     carried = (*step.previous, *step.current) if step else ()
     plain = job.order is not None
-    wanted = {"pe": (), "mpe": tuple(range(len(job.network.variables)))}.get(query, job.outputs)
     tables = list(network.tables)
     relevant = set(range(len(network.variables)))
     removed = []
@@ -95,11 +104,14 @@ def pose(job: Job, domains: Domains, query: str) -> Problem:
         values = np.asarray(table.values[np.ix_(*(domains.kept[variable] for variable in table.scope))])
         shift = math.ceil(math.log2(values.max())) if not network.conditional and values.any() else 0
         exponent += shift
-        factor = Factor(tuple(key(axis) if axis in domains.indexed else axis for axis in table.scope), values)
+        factor = Factor(
+            tuple(key(axis) if axis in domains.indexed else axis for axis in table.scope), values, (table.scope,)
+        )
         factors += storable(factor if plain else without_idle_axes(factor), smallest, shift)
     variables = tuple(sorted(relevant - single - domains.indexed))
     problem = Problem(
         query=query,
+        second_pass=second_pass,
         sizes=domains.sizes,
         variables=variables,
         factors=tuple(factors),

@@ -1,27 +1,21 @@
-"""A compiled query and a compiled model, as the planner hands them to the emitter and the report."""
+"""One query, planned from its problem down to its memory."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from cgcompile.arithmetic import NUMBERS
-from cgcompile.arithmetic.long import LONG, lengthened
 from cgcompile.arithmetic.record import Number
-from cgcompile.bnb.plan import SearchPlan
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Scope
-from cgcompile.model.job import Job
-from cgcompile.model.tuning import Tuning
 from cgcompile.schedule.language import Schedule
 from cgcompile.schedule.memory import MemoryPlan
 from cgcompile.schedule.precision import Thresholds, thresholds
-from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
-    """One query, from its problem down to its memory."""
+class Plan:
+    """What the front half of the compiler hands to the back half."""
 
     problem: Problem
     nests: Nests
@@ -33,6 +27,16 @@ class Query:
     def thresholds(self) -> Thresholds | None:
         """The test of a plain pass, or None if no plain pass is run."""
         return thresholds(self.problem, self.schedule, self.number)
+
+    @property
+    def needs_wide(self) -> bool:
+        """Whether it ever runs in wide arithmetic."""
+        return self.thresholds is None or self.thresholds.can_fail
+
+    @property
+    def can_rerun(self) -> bool:
+        """Whether one call can run both a plain pass and a wide one."""
+        return self.thresholds is not None and self.thresholds.can_fail
 
     @cached_property
     def exponent_bytes(self) -> int:
@@ -53,31 +57,3 @@ class Query:
         nests, cells = self.nests, self.problem.graph.cells
         nodes = sorted(nests.tree.order, key=lambda node: (cells(nests.buffer(node)), cells(nests.loops[node])))
         return (nodes[-1], *nests.tree.domain[nodes[-1]]) if nodes else ()
-
-    @property
-    def needs_wide(self) -> bool:
-        """Whether some possible evidence might fall short of the threshold."""
-        return self.thresholds is None or self.thresholds.can_fail
-
-
-@dataclass(frozen=True)
-class Program:
-    """Everything that is decided before C is written. Each of the job's queries is a schedule, or else the search."""
-
-    job: Job
-    domains: Domains
-    tuning: Tuning
-    queries: tuple[Query, ...]
-    search: SearchPlan | None
-    number: Number
-
-    @classmethod
-    def of(
-        cls, job: Job, domains: Domains, tuning: Tuning, queries: tuple[Query, ...], search: SearchPlan | None
-    ) -> "Program":
-        """The queries share their tables, so if one needs long arithmetic, all take it."""
-        number = NUMBERS[job.number]
-        if any(query.number.wide is LONG for query in queries):
-            number = lengthened(number)
-            queries = tuple(replace(query, number=number) for query in queries)
-        return cls(job, domains, tuning, queries, search, number)
