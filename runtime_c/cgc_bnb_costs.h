@@ -67,40 +67,42 @@ CGC_INLINE size_t cgc_cheapest(const cgc_cost_t costs[], size_t count)
     return best;
 }
 
-/* cgc_bnb_roots[i] is the probability whose cost is CGC_BNB_FIRST_ROOT >> i.
- * Here and below a wide number is passed by address, since passing the struct could call memcpy. */
+/* cgc_bnb_roots[i] is the probability whose cost is CGC_BNB_FIRST_ROOT >> i. */
 CGC_APART void cgc_write_probability(cgc_cost_t cost, const cgc_wide_t *scale, cgc_scaled_t *probability)
 {
-    cgc_wide_t product = (cost == CGC_NEVER) ? cgc_wide_zero() : *scale;
+    cgc_wide_t product;
+    cgc_wide_t root;
     cgc_cost_t rest = (cost == CGC_NEVER) ? 0U : cost;
     cgc_cost_t step = CGC_BNB_FIRST_ROOT;
+    cgc_wide_copy(&product, (cost == CGC_NEVER) ? cgc_wide_load(&root, (cgc_entry_t)0) : scale);
     for (size_t i = 0U; i < CGC_BNB_ROOTS; i++) {
         while (rest >= step) {
-            product = cgc_wide_mul(product, cgc_wide_of(cgc_bnb_roots[i]));
+            cgc_wide_product(&product, &product, cgc_wide_load(&root, cgc_bnb_roots[i]));
             rest -= step;
         }
         step >>= 1U;
     }
-    const cgc_scaled_t scaled = cgc_wide_scaled(product);
-    probability->mantissa = scaled.mantissa;
-    probability->exponent = (cost == CGC_NEVER) ? 0 : (scaled.exponent + CGC_BNB_EXPONENT);
+    cgc_wide_export(probability, &product);
+    probability->exponent = (cost == CGC_NEVER) ? 0 : (probability->exponent + CGC_BNB_EXPONENT);
 }
 
 #if CGC_SOFT_INPUTS > 0
 /* The cost of part / whole, where part is not the larger. */
 CGC_APART cgc_cost_t cgc_cost_of(const cgc_wide_t *part, const cgc_wide_t *whole)
 {
-    cgc_cost_t cost = cgc_wide_is_zero(*part) ? CGC_NEVER : 0U;
+    cgc_cost_t cost = cgc_wide_is_zero(part) ? CGC_NEVER : 0U;
     cgc_cost_t step = CGC_BNB_FIRST_ROOT;
-    cgc_wide_t reached = *whole;
+    cgc_wide_t reached;
     size_t i = 0U;
+    cgc_wide_copy(&reached, whole);
     while ((i < CGC_BNB_ROOTS) && (cost != CGC_NEVER)) {
-        const cgc_wide_t next = cgc_wide_mul(reached, cgc_wide_of(cgc_bnb_roots[i]));
-        if (cgc_wide_less(next, *part)) {
+        cgc_wide_t next;
+        cgc_wide_product(&next, &reached, cgc_wide_load(&next, cgc_bnb_roots[i]));
+        if (cgc_wide_below(&next, part)) {
             step >>= 1U;
             i++;
         } else {
-            reached = next;
+            cgc_wide_copy(&reached, &next);
             cost += step;
         }
     }

@@ -313,10 +313,11 @@ static inline uint8_t cgc_branch_and_bound(const cgc_evidence_t *evidence, cgc_m
     run.upper = CGC_NEVER;
     run.lower = 0U;
     cgc_load(&run);
+    cgc_wide_t scale;
+    (void)cgc_wide_load(&scale, CGC_ENTRY_ONE);
 #if CGC_SOFT_INPUTS > 0
-    const cgc_wide_t scale = cgc_load_likelihoods(m, evidence);
+    cgc_load_likelihoods(m, evidence, &scale);
 #else
-    const cgc_wide_t scale = cgc_wide_one();
     (void)evidence;
 #endif
     /* The search copies states of subtrees that it leaves to the heuristic, so they must be valid ones. */
@@ -327,7 +328,7 @@ static inline uint8_t cgc_branch_and_bound(const cgc_evidence_t *evidence, cgc_m
     if (cgc_least(run.lower, run.upper) != CGC_NEVER) {
         status = (run.lower < run.upper) ? CGC_NOT_PROVEN : CGC_OK;
         cgc_write_probability(run.upper, &scale, &result->p);
-        cgc_explain(registers, (run.upper == CGC_NEVER) ? CGC_NO_VARIABLE : 0U, result->state);
+        cgc_explain(cgc_variables, CGC_VARIABLES, registers, (run.upper == CGC_NEVER) ? CGC_NO_VARIABLE : 0U, result->state);
         cgc_write_probability(cgc_least(run.lower, run.upper), &scale, &search->bound);
         search->counters.expanded = counters.expanded;
         search->counters.cached = counters.cached;

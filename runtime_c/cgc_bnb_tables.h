@@ -150,25 +150,25 @@ static inline size_t cgc_load_factor(cgc_memory_t *m, size_t factor, size_t addr
 }
 
 #if CGC_SOFT_INPUTS > 0
-/* Add each soft input's likelihoods, over their largest, to its unary costs. Returns the product of the largest. */
-CGC_APART cgc_wide_t cgc_load_likelihoods(cgc_memory_t *m, const cgc_evidence_t *evidence)
+/* Add each soft input's likelihoods, over their largest, to its unary costs. `scale` becomes the product of those. */
+CGC_APART void cgc_load_likelihoods(cgc_memory_t *m, const cgc_evidence_t *evidence, cgc_wide_t *scale)
 {
-    cgc_wide_t scale = cgc_weigh(evidence, NULL, m->weights);
     const cgc_wide_t *weights = m->weights;
+    cgc_weigh(cgc_variables, CGC_INPUTS, evidence, m->weights);
     for (size_t soft = 0U; soft < (size_t)CGC_SOFT_INPUTS; soft++) {
         const size_t node = cgc_bnb_soft[soft];
         const cgc_state_t *const alive = &m->alive[cgc_bnb_nodes[node].first_state];
-        cgc_wide_t largest = cgc_wide_zero();
+        cgc_wide_t largest;
+        (void)cgc_wide_load(&largest, (cgc_entry_t)0);
         for (size_t i = 0U; i < m->count[node]; i++) {
-            largest = cgc_wide_max(largest, weights[alive[i]]);
+            cgc_wide_copy(&largest, cgc_wide_below(&largest, &weights[alive[i]]) ? &weights[alive[i]] : &largest);
         }
         for (size_t i = 0U; i < m->count[node]; i++) {
             cgc_unary(m, node)[i] = cgc_plus(cgc_unary(m, node)[i], cgc_cost_of(&weights[alive[i]], &largest));
         }
-        scale = cgc_wide_mul(scale, largest);
+        cgc_wide_product(scale, scale, &largest);
         weights = &weights[cgc_bnb_nodes[node].states];
     }
-    return scale;
 }
 #endif
 

@@ -1,22 +1,27 @@
-/* Work on runs of cells. Like the walker, this is included once for each arithmetic that a model uses.
+/* Work on runs of cells. Like the walker, this is included once for each arithmetic that a model uses. CGC_IN(name)
+ * gives that arithmetic's names, CGC_VALUE the type of its numbers, and CGC_CELLS what the workspace holds.
  *
  * SPDX-License-Identifier: MIT-0
  */
 
-CGC_INLINE void CGC_IN(clear)(CGC_CELLS *cells, size_t first, size_t count)
+/* out = the larger of a and b. */
+CGC_INLINE void CGC_IN(larger)(CGC_VALUE *out, const CGC_VALUE *a, const CGC_VALUE *b)
 {
-    const CGC_VALUE zero = CGC_IN(zero)();
-    for (size_t i = 0U; i < count; i++) {
-        CGC_IN(put)(cells, first + i, zero);
+    if (CGC_IN(below)(a, b)) {
+        CGC_IN(copy)(out, b);
+    } else {
+        CGC_IN(copy)(out, a);
     }
 }
 
 /* One more than the place of the first largest of `count` cells. */
-static inline cgc_state_t CGC_IN(best)(const CGC_CELLS *cells, size_t first, size_t count)
+CGC_APART cgc_state_t CGC_IN(best)(CGC_CELLS *cells, size_t first, size_t count)
 {
+    CGC_VALUE leader;
+    CGC_VALUE rival;
     size_t best = 0U;
     for (size_t i = 1U; i < count; i++) {
-        if (CGC_IN(less)(CGC_IN(get)(cells, first + best), CGC_IN(get)(cells, first + i))) {
+        if (CGC_IN(below)(CGC_IN(open)(cells, first + best, &leader), CGC_IN(open)(cells, first + i, &rival))) {
             best = i;
         }
     }
@@ -24,20 +29,23 @@ static inline cgc_state_t CGC_IN(best)(const CGC_CELLS *cells, size_t first, siz
 }
 
 /* Normalise each output's tally by its own sum. The tallies stand side by side, from the cell `first` on. */
-CGC_INLINE void CGC_IN(posteriors)(const CGC_CELLS *cells, size_t first, cgc_probability_t posteriors[])
+CGC_ROUTINE void CGC_IN(posteriors)(const CGC_ROM cgc_variable_t variables[], size_t count, CGC_CELLS *cells,
+                                    size_t first, cgc_probability_t posteriors[])
 {
     size_t tally = first;
     CGC_UNROLL
-    for (size_t v = 0U; v != CGC_VARIABLES; v++) {
-        const CGC_ROM cgc_variable_t *const variable = &cgc_variables[v];
+    for (size_t v = 0U; v != count; v++) {
+        const CGC_ROM cgc_variable_t *const variable = &variables[v];
         if ((variable->flags & CGC_OUTPUT) != 0U) {
             cgc_probability_t *const posterior = &posteriors[variable->posterior];
             const size_t kept = variable->kept;
-            CGC_VALUE total = CGC_IN(get)(cells, tally);
+            CGC_VALUE spare;
+            CGC_VALUE total;
+            CGC_IN(copy)(&total, CGC_IN(open)(cells, tally, &spare));
             for (size_t i = 1U; i < kept; i++) {
-                total = CGC_IN(add)(total, CGC_IN(get)(cells, tally + i));
+                CGC_IN(sum)(&total, &total, CGC_IN(open)(cells, tally + i, &spare));
             }
-            total = CGC_IN(divisor)(total);
+            CGC_IN(divisor)(&total);
             if (cgc_drops_states(variable)) {
                 volatile cgc_probability_t *const zeroed = posterior; /* so that this is no call to memset */
                 for (size_t i = 0U; i < variable->states; i++) {
@@ -45,8 +53,9 @@ CGC_INLINE void CGC_IN(posteriors)(const CGC_CELLS *cells, size_t first, cgc_pro
                 }
             }
             for (size_t i = 0U; i < kept; i++) {
-                posterior[cgc_state_of(variable, i)] = CGC_IN(share)(CGC_IN(get)(cells, tally + i), total);
+                posterior[cgc_state_of(variable, i)] = CGC_IN(share)(CGC_IN(open)(cells, tally + i, &spare), &total);
             }
+            CGC_COUNT(kept);
             tally += kept;
         }
     }

@@ -48,10 +48,12 @@ CGC_APART uint32_t cgc_belief_checksum(const cgc_belief_t *belief)
     return sum;
 }
 
-CGC_INLINE void cgc_store_cell(volatile cgc_belief_t *belief, size_t cell, cgc_wide_t value)
+CGC_INLINE uint64_t cgc_mantissa(const cgc_wide_t *a) { return ((uint64_t)a->high << 32U) | a->low; }
+
+CGC_APART void cgc_store_cell(volatile cgc_belief_t *belief, size_t cell, const cgc_wide_t *value)
 {
-    const int32_t exponent = cgc_wide_is_zero(value) ? 0 : cgc_exponent(&value);
-    belief->mantissa[cell] = cgc_mantissa(&value);
+    const int32_t exponent = cgc_wide_is_zero(value) ? 0 : cgc_exponent(value);
+    belief->mantissa[cell] = cgc_mantissa(value);
     belief->exponent[cell] = (exponent < CGC_LEAST_EXPONENT) ? CGC_LEAST_EXPONENT : exponent;
 }
 
@@ -76,9 +78,10 @@ CGC_APART void cgc_finish_belief(cgc_belief_t *belief, uint16_t started, const c
 
 CGC_INLINE void cgc_start_belief(cgc_belief_t *belief)
 {
-    const cgc_wide_t one = cgc_wide_one();
+    cgc_wide_t one;
+    (void)cgc_wide_load(&one, CGC_ENTRY_ONE);
     for (size_t cell = 0U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_store_cell(belief, cell, cgc_wide_one());
+        cgc_store_cell(belief, cell, &one);
     }
     cgc_finish_belief(belief, 0U, &one, 0);
 }
@@ -104,15 +107,15 @@ CGC_APART bool cgc_load_number(const cgc_belief_t *belief, size_t number, cgc_wi
     if (belief->format == CGC_BELIEF_FORMAT) {
         const uint64_t mantissa = (number == 0U) ? belief->total_mantissa : belief->mantissa[number - 1U];
         exponent = (number == 0U) ? 0 : belief->exponent[number - 1U];
-        cgc_set(value, mantissa, (mantissa == 0U) ? 0U : ((uint32_t)exponent + CGC_BIAS));
-        valid = (mantissa == 0U) || (mantissa >= CGC_TOP_BIT);
+        cgc_set(value, (uint32_t)(mantissa >> 32U), (uint32_t)mantissa, (mantissa == 0U) ? 0U : ((uint32_t)exponent + CGC_BIAS));
+        valid = (mantissa == 0U) || (value->high >= CGC_TOP_BIT);
     } else {
         cgc_mantissa_t mantissa = (cgc_mantissa_t)0;
         cgc_copy_bytes(&mantissa, belief, CGC_FORMAT_1_MANTISSA(number), sizeof mantissa);
         if (number != 0U) {
             cgc_copy_bytes(&exponent, belief, CGC_FORMAT_1_EXPONENT(number - 1U), sizeof exponent);
         }
-        cgc_wide_put(value, 0U, cgc_wide_from(mantissa, 0));
+        cgc_wide_import(value, mantissa, 0);
         value->exponent += (value->high == 0U) ? 0U : (uint32_t)exponent;
         valid = cgc_is_mantissa(mantissa);
     }
@@ -139,15 +142,17 @@ CGC_APART bool cgc_load_belief(const cgc_belief_t *belief, cgc_wide_t cells[], c
 /* Replace the belief by the normalised `joint`. The total has been multiplied by the probability of this step. */
 CGC_APART void cgc_update_belief(cgc_belief_t *belief, cgc_wide_t joint[], const cgc_wide_t *total)
 {
-    cgc_wide_t scale = cgc_wide_get(joint, 0U);
+    cgc_wide_t scale;
+    cgc_wide_copy(&scale, &joint[0]);
     for (size_t cell = 1U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_long_add(&scale, &joint[cell]);
+        cgc_wide_sum(&scale, &scale, &joint[cell]);
     }
-    cgc_long_invert(&scale);
+    cgc_wide_divisor(&scale);
     for (size_t cell = 0U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_long_mul(&joint[cell], &scale);
-        cgc_store_cell(belief, cell, cgc_wide_get(joint, cell));
+        cgc_wide_product(&joint[cell], &joint[cell], &scale);
+        cgc_store_cell(belief, cell, &joint[cell]);
     }
+    CGC_COUNT((2U * CGC_BELIEF_CELLS) + 1U);
     cgc_finish_belief(belief, 1U, total, belief->total_exponent);
 }
 

@@ -1,15 +1,29 @@
 /* Arithmetic for f32 and f64: a plain form, and a wide form that cannot underflow.
  *
+ * Every arithmetic has these functions, as cgc_plain_ or cgc_wide_. They take addresses, since passing a struct could
+ * call memcpy, and a result may be one of the operands.
+ *
+ *   load(out, entry)        out = entry, and returns out      copy(out, a)        out = a
+ *   product(out, a, b)      out = a * b                       sum(out, a, b)      out = a + b
+ *   accumulate(out, a, b)   out += a * b                      below(a, b)         a < b
+ *   divisor(a)              readies a for share               share(a, divisor)   a / divisor, as a probability
+ *   open(cells, i, spare)   the cell, or a copy in spare      close(cells, i, a)  puts back what was opened
+ *   clear(cells, i, count)  sets cells to zero
+ *
+ * A wide one also has is_zero(a), and import and export between itself and mantissa * 2^exponent.
+ *
  * SPDX-License-Identifier: MIT-0
  */
 #ifndef CGC_FLOAT_H
 #define CGC_FLOAT_H
 
 #if CGC_REAL_BITS == 64
+#define CGC_REAL_MAX DBL_MAX
 #define CGC_STEP_BITS 256
 #define CGC_STEP_UP 0x1p256
 #define CGC_STEP_DOWN 0x1p-256
 #else
+#define CGC_REAL_MAX FLT_MAX
 #define CGC_STEP_BITS 32
 #define CGC_STEP_UP 0x1p32F
 #define CGC_STEP_DOWN 0x1p-32F
@@ -18,83 +32,118 @@
 #define CGC_ZERO ((cgc_plain_t)0)
 #define CGC_ONE ((cgc_plain_t)1)
 
+/* The least P(e) that a plain pass may return. `verify` defines CGC_FORCE_RERUN to time the longest path: only the
+ * constant changes, so the instructions are the same. */
+#ifdef CGC_FORCE_RERUN
+#define CGC_TRUSTED(least) CGC_REAL_MAX
+#else
+#define CGC_TRUSTED(least) (least)
+#endif
+
+/* Whether this is a Cortex-M that has the model's floats in hardware. */
+#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP)
+#define CGC_ARM_FPU ((__ARM_FP & (CGC_REAL_BITS / 8)) != 0)
+#else
+#define CGC_ARM_FPU 0
+#endif
+
 /* The builtins are used only where they are one instruction, never a call to libm. */
 CGC_INLINE cgc_plain_t cgc_plain_fma(cgc_plain_t a, cgc_plain_t b, cgc_plain_t c)
 {
-#if (CGC_REAL_BITS == 32) && defined(__OPTIMIZE__) && defined(__FP_FAST_FMAF) && defined(__arm__)
-    return __builtin_fmaf(a, b, c);
-#elif (CGC_REAL_BITS == 64) && defined(__OPTIMIZE__) && defined(__FP_FAST_FMA) && defined(__arm__)
-    return __builtin_fma(a, b, c);
-#else
+#if !CGC_ARM_FPU || !defined(__OPTIMIZE__) || !defined(__ARM_FEATURE_FMA)
     return (a * b) + c;
+#elif CGC_REAL_BITS == 32
+    return __builtin_fmaf(a, b, c);
+#else
+    return __builtin_fma(a, b, c);
 #endif
 }
 
-/* A value that the optimiser cannot see through, so that it turns no loop into a call to memset or memcpy. */
-CGC_INLINE cgc_plain_t cgc_opaque(cgc_plain_t value)
+/* A zero that the optimiser cannot see through, so that it turns no loop into a call to memset or memcpy. */
+CGC_INLINE cgc_plain_t cgc_zero(void)
 {
-    volatile cgc_plain_t hidden = value;
+    volatile cgc_plain_t hidden = CGC_ZERO;
     return hidden;
 }
 
-CGC_INLINE cgc_plain_t cgc_plain_zero(void) { return cgc_opaque(CGC_ZERO); }
-CGC_INLINE cgc_plain_t cgc_plain_of(cgc_entry_t entry) { return entry; }
-CGC_INLINE cgc_plain_t cgc_plain_mul(cgc_plain_t a, cgc_plain_t b) { return a * b; }
-CGC_INLINE cgc_plain_t cgc_plain_add(cgc_plain_t a, cgc_plain_t b) { return a + b; }
-CGC_INLINE bool cgc_plain_less(cgc_plain_t a, cgc_plain_t b) { return a < b; }
 CGC_INLINE bool cgc_plain_is_zero(cgc_plain_t a) { return !(a > CGC_ZERO); }
-CGC_INLINE cgc_plain_t cgc_plain_max(cgc_plain_t a, cgc_plain_t b) { return (a > b) ? a : b; }
-CGC_INLINE cgc_plain_t cgc_plain_divisor(cgc_plain_t whole) { return whole; }
-CGC_INLINE cgc_probability_t cgc_plain_share(cgc_plain_t part, cgc_plain_t whole) { return part / whole; }
+CGC_INLINE void cgc_plain_copy(cgc_plain_t *out, const cgc_plain_t *a) { *out = *a; }
+CGC_INLINE void cgc_plain_product(cgc_plain_t *out, const cgc_plain_t *a, const cgc_plain_t *b) { *out = *a * *b; }
+CGC_INLINE void cgc_plain_sum(cgc_plain_t *out, const cgc_plain_t *a, const cgc_plain_t *b) { *out = *a + *b; }
+CGC_INLINE bool cgc_plain_below(const cgc_plain_t *a, const cgc_plain_t *b) { return *a < *b; }
+CGC_INLINE void cgc_plain_divisor(const cgc_plain_t *a) { (void)a; }
+CGC_INLINE cgc_probability_t cgc_plain_share(const cgc_plain_t *a, const cgc_plain_t *divisor) { return *a / *divisor; }
+CGC_INLINE void cgc_plain_close(cgc_plain_t cells[], size_t index, const cgc_plain_t *a) { cells[index] = *a; }
 
-CGC_INLINE cgc_plain_t cgc_plain_get(const cgc_plain_t cells[], size_t index) { return cells[index]; }
-CGC_INLINE void cgc_plain_put(cgc_plain_t cells[], size_t index, cgc_plain_t value) { cells[index] = value; }
-
-/* A wide number is mantissa * CGC_STEP_UP^exponent. Its mantissa is zero, or in (CGC_STEP_DOWN, 1].
- * Functions that may stay out of line take its members apart: passing the struct could call memcpy. */
-
-CGC_INLINE cgc_wide_t cgc_pair(cgc_plain_t mantissa, int32_t exponent)
+CGC_INLINE const cgc_plain_t *cgc_plain_load(cgc_plain_t *out, cgc_entry_t entry)
 {
-    cgc_wide_t pair;
-    pair.mantissa = mantissa;
-    pair.exponent = exponent;
-    return pair;
+    *out = entry;
+    return out;
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_zero(void) { return cgc_pair(cgc_opaque(CGC_ZERO), 0); }
-CGC_INLINE bool cgc_wide_is_zero(cgc_wide_t a) { return cgc_plain_is_zero(a.mantissa); }
+CGC_INLINE void cgc_plain_accumulate(cgc_plain_t *out, const cgc_plain_t *a, const cgc_plain_t *b)
+{
+    *out = cgc_plain_fma(*a, *b, *out);
+}
+
+CGC_INLINE cgc_plain_t *cgc_plain_open(const cgc_plain_t cells[], size_t index, cgc_plain_t *spare)
+{
+    *spare = cells[index];
+    return spare;
+}
+
+CGC_ROUTINE void cgc_plain_clear(cgc_plain_t cells[], size_t first, size_t count)
+{
+    const cgc_plain_t zero = cgc_zero();
+    for (size_t i = 0U; i < count; i++) {
+        cells[first + i] = zero;
+    }
+}
+
+/* A wide number is mantissa * CGC_STEP_UP^exponent. Its mantissa is zero, or in (CGC_STEP_DOWN, 1]. */
+
+CGC_INLINE bool cgc_wide_is_zero(const cgc_wide_t *a) { return cgc_plain_is_zero(a->mantissa); }
+
+CGC_INLINE void cgc_wide_copy(cgc_wide_t *out, const cgc_wide_t *a)
+{
+    out->mantissa = a->mantissa;
+    out->exponent = a->exponent;
+}
 
 /* An exponent in the workspace is just as wide as the compiler proved that it needs. Short ones stand in an array of
  * their own, so that no mantissa is misaligned. */
 #if CGC_EXPONENT_BYTES < 4
-CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_cells_t *cells, size_t index)
-{
-    return cgc_pair(cells->mantissa[index], cells->exponent[index]);
-}
-
-CGC_INLINE void cgc_wide_put(cgc_wide_cells_t *cells, size_t index, cgc_wide_t value)
-{
-    volatile cgc_exponent_t *const exponents = cells->exponent; /* so that clearing them is no call to memset */
-    cells->mantissa[index] = value.mantissa;
-    exponents[index] = (cgc_exponent_t)value.exponent;
-}
+#define CGC_PART(cells, index, member) ((cells)->member[(index)])
 #else
-CGC_INLINE cgc_wide_t cgc_wide_get(const cgc_wide_t cells[], size_t index)
-{
-    return cgc_pair(cells[index].mantissa, cells[index].exponent);
-}
-
-CGC_INLINE void cgc_wide_put(cgc_wide_t cells[], size_t index, cgc_wide_t value)
-{
-    cells[index].mantissa = value.mantissa;
-    cells[index].exponent = value.exponent;
-}
+#define CGC_PART(cells, index, member) ((cells)[(index)].member)
 #endif
 
-static inline cgc_wide_t cgc_normalised(cgc_plain_t mantissa, int32_t exponent)
+CGC_INLINE cgc_wide_t *cgc_wide_open(const cgc_wide_cells_t *cells, size_t index, cgc_wide_t *spare)
+{
+    spare->mantissa = CGC_PART(cells, index, mantissa);
+    spare->exponent = CGC_PART(cells, index, exponent);
+    return spare;
+}
+
+CGC_INLINE void cgc_wide_close(cgc_wide_cells_t *cells, size_t index, const cgc_wide_t *a)
+{
+    CGC_PART(cells, index, mantissa) = a->mantissa;
+    CGC_PART(cells, index, exponent) = (cgc_exponent_t)a->exponent;
+}
+
+CGC_APART void cgc_wide_clear(volatile cgc_wide_cells_t *cells, size_t first, size_t count)
+{
+    for (size_t i = first; i < (first + count); i++) {
+        CGC_PART(cells, i, mantissa) = CGC_ZERO;
+        CGC_PART(cells, i, exponent) = 0;
+    }
+}
+
+/* Bring any finite mantissa into range. */
+CGC_INLINE void cgc_normalise(cgc_wide_t *out, cgc_plain_t mantissa, int32_t exponent)
 {
     cgc_plain_t m = mantissa;
-    int32_t e = cgc_plain_is_zero(mantissa) ? 0 : exponent;
+    int32_t e = exponent;
     while (m > CGC_ONE) {
         m *= CGC_STEP_DOWN;
         e++;
@@ -103,81 +152,104 @@ static inline cgc_wide_t cgc_normalised(cgc_plain_t mantissa, int32_t exponent)
         m *= CGC_STEP_UP;
         e--;
     }
-    return cgc_pair(m, e);
+    out->mantissa = m;
+    out->exponent = e;
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_normal(cgc_plain_t mantissa, int32_t exponent)
+CGC_APART void cgc_wide_set(cgc_wide_t *out, cgc_plain_t mantissa, int32_t exponent)
 {
-    const cgc_wide_t normal = cgc_normalised(mantissa, exponent);
-    return cgc_pair(normal.mantissa, normal.exponent);
+    cgc_normalise(out, mantissa, cgc_plain_is_zero(mantissa) ? 0 : exponent);
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_of(cgc_entry_t entry) { return cgc_wide_normal(entry, 0); }
-
-CGC_INLINE cgc_wide_t cgc_wide_mul(cgc_wide_t a, cgc_wide_t b)
+CGC_INLINE const cgc_wide_t *cgc_wide_load(cgc_wide_t *out, cgc_entry_t entry)
 {
-    return cgc_wide_normal(a.mantissa * b.mantissa, a.exponent + b.exponent);
+    cgc_normalise(out, entry, 0);
+    return out;
 }
 
-CGC_INLINE bool cgc_wide_less(cgc_wide_t a, cgc_wide_t b)
+CGC_INLINE void cgc_wide_product(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
 {
-    const bool by_mantissa = (a.exponent == b.exponent) || cgc_wide_is_zero(a) || cgc_wide_is_zero(b);
-    return by_mantissa ? (a.mantissa < b.mantissa) : (a.exponent < b.exponent);
+    cgc_wide_set(out, a->mantissa * b->mantissa, a->exponent + b->exponent);
 }
 
-CGC_INLINE cgc_wide_t cgc_wide_max(cgc_wide_t a, cgc_wide_t b)
+/* out += mantissa * CGC_STEP_UP^exponent. Two steps down, the smaller number is below rounding. */
+CGC_INLINE void cgc_add_into(cgc_wide_t *out, cgc_plain_t mantissa, int32_t exponent)
 {
-    const bool less = cgc_wide_less(a, b);
-    return cgc_pair(less ? b.mantissa : a.mantissa, less ? b.exponent : a.exponent);
-}
-
-CGC_INLINE cgc_wide_t cgc_wide_add(cgc_wide_t a, cgc_wide_t b)
-{
-    const bool swap = cgc_wide_less(a, b);
-    const int32_t exponent = swap ? b.exponent : a.exponent;
-    const int32_t gap = exponent - (swap ? a.exponent : b.exponent);
-    /* Two steps down, the smaller number is below rounding. */
-    const cgc_plain_t scale = (gap == 0) ? CGC_ONE : ((gap == 1) ? CGC_STEP_DOWN : CGC_ZERO);
-    return cgc_wide_normal((swap ? b.mantissa : a.mantissa) + ((swap ? a.mantissa : b.mantissa) * scale), exponent);
-}
-
-CGC_INLINE cgc_wide_t cgc_wide_fma(cgc_wide_t a, cgc_wide_t b, cgc_wide_t c)
-{
-    return cgc_wide_add(cgc_wide_mul(a, b), c);
-}
-
-CGC_INLINE cgc_wide_t cgc_wide_div(cgc_wide_t a, cgc_wide_t b)
-{
-    return cgc_wide_normal(a.mantissa / b.mantissa, a.exponent - b.exponent);
-}
-
-CGC_INLINE cgc_wide_t cgc_wide_divisor(cgc_wide_t whole) { return cgc_pair(whole.mantissa, whole.exponent); }
-
-CGC_INLINE cgc_probability_t cgc_wide_share(cgc_wide_t part, cgc_wide_t whole)
-{
-    cgc_wide_t share = cgc_wide_div(part, whole);
-    while ((share.exponent < 0) && !cgc_wide_is_zero(share)) {
-        share.mantissa *= CGC_STEP_DOWN;
-        share.exponent++;
+    cgc_plain_t term = mantissa;
+    cgc_plain_t total = out->mantissa;
+    int32_t e = out->exponent;
+    if ((exponent != e) && !cgc_plain_is_zero(term)) {
+        if ((exponent > e) || cgc_plain_is_zero(total)) {
+            total *= (exponent == (e + 1)) ? CGC_STEP_DOWN : CGC_ZERO;
+            e = exponent;
+        } else {
+            term *= (exponent == (e - 1)) ? CGC_STEP_DOWN : CGC_ZERO;
+        }
     }
-    return share.mantissa;
+    total += term;
+    if (total > CGC_ONE) {
+        total *= CGC_STEP_DOWN;
+        e++;
+    }
+    out->mantissa = total;
+    out->exponent = e;
 }
 
-CGC_INLINE cgc_scaled_t cgc_wide_scaled(cgc_wide_t a) { return cgc_pair(a.mantissa, a.exponent * CGC_STEP_BITS); }
-
-/* The number mantissa * 2^exponent. */
-CGC_INLINE cgc_wide_t cgc_wide_from(cgc_plain_t mantissa, int32_t exponent)
+CGC_INLINE void cgc_wide_accumulate(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
 {
-    cgc_wide_t value = cgc_wide_normal(mantissa, 0);
+    cgc_plain_t mantissa = a->mantissa * b->mantissa;
+    int32_t exponent = a->exponent + b->exponent;
+    if (mantissa <= CGC_STEP_DOWN) {
+        mantissa *= CGC_STEP_UP;
+        exponent--;
+    }
+    cgc_add_into(out, mantissa, exponent);
+}
+
+CGC_APART void cgc_wide_sum(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
+{
+    const cgc_plain_t mantissa = b->mantissa;
+    const int32_t exponent = b->exponent;
+    cgc_wide_copy(out, a);
+    cgc_add_into(out, mantissa, exponent);
+}
+
+CGC_INLINE bool cgc_wide_below(const cgc_wide_t *a, const cgc_wide_t *b)
+{
+    const bool by_mantissa = (a->exponent == b->exponent) || cgc_wide_is_zero(a) || cgc_wide_is_zero(b);
+    return by_mantissa ? (a->mantissa < b->mantissa) : (a->exponent < b->exponent);
+}
+
+CGC_INLINE void cgc_wide_divisor(const cgc_wide_t *a) { (void)a; }
+
+/* Six steps down, any quotient of mantissas is below the least float. */
+#define CGC_MOST_STEPS 6
+
+CGC_APART cgc_probability_t cgc_wide_share(const cgc_wide_t *a, const cgc_wide_t *divisor)
+{
+    cgc_plain_t share = a->mantissa / divisor->mantissa;
+    const int32_t steps = divisor->exponent - a->exponent;
+    for (int32_t step = 0; (step < steps) && (step < CGC_MOST_STEPS); step++) {
+        share *= CGC_STEP_DOWN;
+    }
+    return share;
+}
+
+CGC_INLINE void cgc_wide_export(cgc_scaled_t *out, const cgc_wide_t *a)
+{
+    out->mantissa = a->mantissa;
+    out->exponent = a->exponent * CGC_STEP_BITS;
+}
+
+CGC_APART void cgc_wide_import(cgc_wide_t *out, cgc_mantissa_t mantissa, int32_t exponent)
+{
     int32_t rest = exponent;
+    cgc_wide_set(out, mantissa, 0);
     while ((rest % CGC_STEP_BITS) != 0) {
-        value.mantissa += value.mantissa;
+        out->mantissa += out->mantissa;
         rest--;
     }
-    return cgc_wide_normal(value.mantissa, value.exponent + (rest / CGC_STEP_BITS));
+    cgc_wide_set(out, out->mantissa, out->exponent + (rest / CGC_STEP_BITS));
 }
-
-CGC_INLINE cgc_wide_t cgc_wide_likelihood(cgc_likelihood_t x) { return cgc_wide_of(x); }
-CGC_INLINE cgc_wide_t cgc_wide_one(void) { return cgc_wide_of(CGC_ONE); }
 
 #endif

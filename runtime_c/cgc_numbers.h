@@ -13,17 +13,18 @@ typedef uint32_t cgc_mantissa_t;
 
 CGC_INLINE bool cgc_is_mantissa(cgc_mantissa_t x) { return (x == 0U) || (x >= 0x80000000U); }
 
-CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x)
+CGC_INLINE bool cgc_is_likelihood(const cgc_likelihood_t *x)
 {
-    return (x.exponent >= -CGC_LIKELIHOOD_EXPONENT_MAX) && (x.exponent <= CGC_LIKELIHOOD_EXPONENT_MAX);
+    return (x->exponent >= -CGC_LIKELIHOOD_EXPONENT_MAX) && (x->exponent <= CGC_LIKELIHOOD_EXPONENT_MAX);
 }
 
-CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void)
+#define CGC_MANTISSA_OF(likelihood) ((likelihood).mantissa)
+#define CGC_EXPONENT_OF(likelihood) ((likelihood).exponent)
+
+CGC_INLINE void cgc_write_likelihood(volatile cgc_likelihood_t *out, cgc_mantissa_t mantissa, int32_t exponent)
 {
-    cgc_likelihood_t one;
-    one.mantissa = 0x80000000U;
-    one.exponent = -31;
-    return one;
+    out->mantissa = mantissa;
+    out->exponent = exponent;
 }
 
 /* The nearest probability, with its 30 fraction bits, to mantissa * 2^exponent. That is at most one. */
@@ -75,8 +76,16 @@ CGC_INLINE bool cgc_is_mantissa(cgc_mantissa_t x)
     return (bits < CGC_INFINITY_BITS) || (bits == CGC_SIGN_BIT);
 }
 
-CGC_INLINE bool cgc_is_likelihood(cgc_likelihood_t x) { return cgc_is_mantissa(x); }
-CGC_INLINE cgc_likelihood_t cgc_neutral_likelihood(void) { return (cgc_likelihood_t)1; }
+CGC_INLINE bool cgc_is_likelihood(const cgc_likelihood_t *x) { return cgc_is_mantissa(*x); }
+
+#define CGC_MANTISSA_OF(likelihood) (likelihood)
+#define CGC_EXPONENT_OF(likelihood) 0
+
+CGC_INLINE void cgc_write_likelihood(volatile cgc_likelihood_t *out, cgc_mantissa_t mantissa, int32_t exponent)
+{
+    (void)exponent;
+    *out = mantissa;
+}
 
 #endif
 
