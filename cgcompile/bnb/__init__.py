@@ -1,1 +1,1 @@
-"""Plan the best explanation as AND/OR branch and bound, for networks where a schedule costs too much."""
+"""Prepare AND/OR branch and bound for the best explanation, for networks where a schedule costs too much."""

@@ -14,16 +14,22 @@ from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, joint_lengths, key
 from cgcompile.transforms.problem import Problem, SecondPass, pose
 
-FIRST_ROOT_BITS = 6  # the largest step between costs and probabilities is a cost of 2**6
-_NOISY_CELLS = 2**18
-_ERROR = {"f64": 8e-10, "f32": 8e-5, "int": 8e-5}  # what rounding may add to log10 of an answer
-_FINEST_ROOT = {"f64": 44, "f32": 22, "int": 22}  # fraction bits of the least cost whose probability is below one
-_LIKELIHOOD_SPAN = {"f64": 2100, "f32": 280, "int": 32_800}  # the largest cost of one likelihood over another
+# The C converts between costs and probabilities bit by bit, with a table of the probability of each power of two of
+# cost. The first is for a cost of 2**6: its probability, 2**-64, fits a float, and that of the next power would not.
+FIRST_ROOT_BITS = 6
+_FINEST_ROOT = {"f64": 44, "f32": 22, "int": 22}  # fraction bits of the last; a finer one has a probability of nearly 1
+_NOISY_CELLS = 2**18  # a noisy-MAX node's table is exponential in its parents, so a larger one is left to a schedule
+_ERROR = {"f64": 8e-10, "f32": 8e-5, "int": 8e-5}  # what rounding costs may add to log10 of an answer: 80% of tolerance
+_LIKELIHOOD_SPAN = {"f64": 2100, "f32": 280, "int": 32_800}  # log2 of the largest ratio between two likelihoods
+_MOST_FRACTION_BITS = 48  # costs are computed as doubles, so further bits would hold little but rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Costs:
-    """The factors hold -log2 of their entries. A required input is a variable that is joined to no other."""
+    """A problem's factors, with -log2 of each entry.
+
+    A required input is a key in the factors, so its node in the pseudo tree is joined to no other.
+    """
 
     problem: Problem
     required: frozenset[int]
@@ -50,12 +56,13 @@ class Costs:
 
     @cached_property
     def _format(self) -> tuple[int, int]:
+        """The bytes and fraction bits of a cost. The whole bits must hold the costliest possible explanation."""
         soft = len(self.problem.weights)
         dearest = sum(float(f.values.max(initial=0, where=np.isfinite(f.values))) for f in self.factors)
         whole_bits = int(max(dearest + soft * _LIKELIHOOD_SPAN[self.number] + 1, 2**FIRST_ROOT_BITS)).bit_length()
         if (len(self.factors) + soft + 1) * math.log10(2) <= _ERROR[self.number] * 2.0 ** (31 - whole_bits):
             return 4, 31 - whole_bits
-        return 8, min(63 - whole_bits, 48)
+        return 8, min(63 - whole_bits, _MOST_FRACTION_BITS)
 
     @property
     def bytes(self) -> int:
@@ -86,7 +93,7 @@ def variables_of(axes: Scope) -> Scope:
 
 
 def _summed(factors: list[Factor], helper: int, states: int, job: Job) -> Factor:
-    """The costs' sum, with a noisy-MAX helper summed out as a probability."""
+    """Add up the costs of `factors`, and sum a noisy-MAX helper out. That sum is of probabilities, not of costs."""
     lengths = joint_lengths(factors) | {helper: states}
     if math.prod(lengths.values()) > _NOISY_CELLS:
         raise BudgetError(

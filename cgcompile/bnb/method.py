@@ -11,7 +11,8 @@ SCHEDULE, SEARCH = "schedule", "branch-and-bound"
 _SEARCH_OPTIONS = ("space", "ibound", "mini_buckets")
 # A schedule takes little RAM and has a known worst case, so it is preferred up to this work of a greedy tree.
 _SCHEDULE_WORK = 10**8
-_FAST_SCHEDULE_WORK = 2 * 10**5  # where only time counts: past this, pruning wins back more than it costs
+# The same limit where only time counts. Past it, the search's pruning wins back more than it costs.
+_FAST_SCHEDULE_WORK = 2 * 10**5
 
 
 def methods(job: Job, domains: Domains) -> tuple[str, ...]:
@@ -33,7 +34,7 @@ def methods(job: Job, domains: Domains) -> tuple[str, ...]:
     except BudgetError:  # a noisy-MAX node is too large to be a table
         return (SCHEDULE,)
     work = min(greedy_tree(graph, options.seed, weighted=weighted).work for weighted in (False, True))
-    tied = options.optimize == "size" or options.cache != "sub" or job.order is not None
-    hurried = job.target.family == "host" and job.ram is None and not tied
-    costly = work > (_FAST_SCHEDULE_WORK if hurried else _SCHEDULE_WORK)
+    wants_schedule = options.optimize == "size" or options.cache != "sub" or job.order is not None
+    only_time_counts = job.target.family == "host" and job.ram is None and not wants_schedule
+    costly = work > (_FAST_SCHEDULE_WORK if only_time_counts else _SCHEDULE_WORK)
     return (SEARCH, SCHEDULE) if costly else (SCHEDULE, SEARCH)

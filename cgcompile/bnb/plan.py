@@ -1,4 +1,4 @@
-"""A planned search: its pseudo tree, and the i-bound and arena that its memory allows."""
+"""The pseudo tree of a search, and the i-bound and arena that its memory allows. A word here holds one cost."""
 
 import itertools
 import math
@@ -8,17 +8,25 @@ from functools import cached_property
 from cgcompile.bnb.costs import Costs
 from cgcompile.bnb.pseudo import chain, is_active, subtree_sizes
 from cgcompile.etree.greedy import greedy_tree
-from cgcompile.etree.strategy import Meter, Search
+from cgcompile.etree.strategy import Meter, TreeChooser
 from cgcompile.etree.tree import Etree
 from cgcompile.model.job import Job
 
-HEADER_WORDS = 3  # of a table in the arena, and of a cache entry
-# The bytes for messages and the cache where there is no RAM budget. A given i-bound may take four times as much.
+HEADER_WORDS = 3  # the runtime starts each table in the arena, and each cache entry, with this many words
+# The bytes for the mini-buckets' messages and the cache, where there is no RAM budget.
 _HOST_BYTES, _CHIP_BYTES = 64 * 2**20, 32 * 2**10
-_MOST_WORDS = 2**28
-_FIRST_CELLS = 256
-_OPTIMISM = 3  # evidence and pruning shrink the heuristic, so its limits may go this far past what surely fits
-_ANNEALING = 0.3  # of the steps that a schedule's tree gets
+_GIVEN_IBOUND_FACTOR = 4  # times those bytes, since a user who gives an i-bound has asked for that heuristic
+_MOST_WORDS = 2**28  # however large the budget; at eight bytes a word, this is 2 GiB
+_FIRST_CELLS = 256  # the first round's mini-buckets are small, so that an easy case never pays for a large heuristic
+_LEAST_CELLS = 4  # lack of room lowers the limit no further, as a smaller mini-bucket could not hold two variables
+_OPTIMISM = 3  # evidence and pruning shrink the heuristic, so its estimate may be this many times the room for it
+_ANNEALING = 0.3  # the share of the usual steps that the pseudo tree gets, since it has no nests to choose
+
+# The arena is sized by generous estimates. One that is wrong costs only time or RAM: the C uses what room it finds.
+_MESSAGE_WORDS = 2 * HEADER_WORDS  # what a message takes besides its scope and its cells
+_HEURISTIC_PERCENT = 150  # of the heuristic's estimate is asked for
+_ENTRY_WORDS = 4 * HEADER_WORDS  # what a cache entry takes besides its states, with its share of the hash index
+_STATES_PER_WORD = 2  # an entry packs the states of its context and its solution at least this tightly
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +44,7 @@ class Space:
         if job.order is not None:
             tree = Etree.of(graph, [variable for variable in job.order if variable in graph.neighbours])
         elif options.heuristic == "search":
-            tree = Search(graph, False, options.effort, options.seed, meter).least_work(_ANNEALING)[0].tree()
+            tree = TreeChooser(graph, False, options.effort, options.seed, meter).least_work(_ANNEALING)[0].tree()
         else:
             tree = greedy_tree(graph, options.seed, min_cache=options.heuristic == "min-cache")
         return cls(job, costs, tree)
@@ -54,7 +62,7 @@ class Space:
 
     @cached_property
     def table_words(self) -> int:
-        """The least arena: a copy of every table, after one word that no address may name."""
+        """The least arena: a copy of every table, after one reserved word, since address zero means "none"."""
         return 1 + sum(HEADER_WORDS + len(factor.axes) + factor.values.size for factor in self.costs.factors)
 
     @cached_property
@@ -77,7 +85,7 @@ class Space:
         for states, cells in self._buckets:
             each = min(cells[:ibound][-1], most_cells)
             parts = 1 if each == cells[-1] else max(math.ceil(math.log(cells[-1], max(each, 2))), 2)
-            header = 2 * HEADER_WORDS + min(ibound, len(cells))
+            header = _MESSAGE_WORDS + min(ibound, len(cells))
             messages += parts * (header + each // states)
             scratch = max(scratch, parts * (header + each))
         return messages + scratch
@@ -87,13 +95,14 @@ class Space:
         """The arena to have if the RAM budget allows it."""
         job, tree = self.job, self.searched
         ibound = job.options.ibound or self.tree.width + 1
-        words = self.heuristic_words(ibound, _MOST_WORDS) * 3 // 2
-        if ibound <= self.tree.width:
+        words = self.heuristic_words(ibound, _MOST_WORDS) * _HEURISTIC_PERCENT // 100
+        if ibound <= self.tree.width:  # with a larger one the heuristic is exact, and nothing is left to cache
             sizes = subtree_sizes(tree)
             for node in self.cached:
-                entry = 4 * HEADER_WORDS + (len(tree.domain[node]) + sizes[node]) // 2
+                entry = _ENTRY_WORDS + (len(tree.domain[node]) + sizes[node]) // _STATES_PER_WORD
                 words += tree.graph.cells(tree.domain[node]) * entry
-        allowed = (_HOST_BYTES if job.target.family == "host" else _CHIP_BYTES) * (4 if job.options.ibound else 1)
+        allowed = _HOST_BYTES if job.target.family == "host" else _CHIP_BYTES
+        allowed *= _GIVEN_IBOUND_FACTOR if job.options.ibound else 1
         return self.table_words + min(words, (allowed if job.ram is None else job.ram) // self.costs.bytes, _MOST_WORDS)
 
 
@@ -118,13 +127,15 @@ class SearchPlan:
         """The limit on one mini-bucket's cells."""
         space, spare = self.space, self.words - self.space.table_words
         cells = min(space.largest_mini_bucket(space.job.options.ibound or space.tree.width + 1), max(spare, 1))
-        while self.has_rounds and cells > 4 and space.heuristic_words(cells.bit_length(), cells) > _OPTIMISM * spare:
+        if not self.has_rounds:
+            return cells
+        while cells > _LEAST_CELLS and space.heuristic_words(cells.bit_length(), cells) > _OPTIMISM * spare:
             cells = 2 ** ((cells - 1).bit_length() - 1)
         return cells
 
     @property
     def first_cells(self) -> int:
-        """The same limit in the first round."""
+        """The limit on one mini-bucket's cells in the first round."""
         return min(_FIRST_CELLS, self.most_cells) if self.has_rounds else self.most_cells
 
     @property

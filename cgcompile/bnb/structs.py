@@ -12,7 +12,7 @@ from cgcompile.model.network import Ints
 
 
 class Node(NamedTuple):
-    """One cgc_bnb_node_t, less its variable. templates/search.c.j2 explains the fields."""
+    """A node of the pseudo tree: one cgc_bnb_node_t, less its variable. templates/search.c.j2 explains the fields."""
 
     first_state: int
     first_score: int
@@ -44,9 +44,9 @@ class Structs:
     nodes: list[Node]
     tables: list[Table]
     scopes: list[int]
-    holders: list[int]
+    holders: list[int]  # for each node in turn, the tables that have its variable
     contexts: list[int]
-    soft: list[int]
+    soft: list[int]  # the nodes of the soft inputs
     palette: Ints
     codes: Ints
 
@@ -101,7 +101,8 @@ def _nodes(space: Space, number: dict[int, int], holding: list[list[int]]) -> tu
             first_score=parent.first_score + parent.states,
             first_holder=before.first_holder + before.holders,
             first_context=len(contexts),
-            # A last child shares its parent's row of solutions, and the others take the next row.
+            # The best states found are kept in rows of one state a node. A last child writes in its parent's row,
+            # and any other child in the next row.
             solution=(parent.solution // count + (not last)) * count + place,
             holders=len(holding[place]),
             context=len(context),

@@ -1,1 +1,1 @@
-"""Elimination trees, their cache-domains, and the cost model."""
+"""Elimination trees, the loops that fill their caches, and the choice of a tree for little work and memory."""

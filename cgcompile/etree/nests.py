@@ -1,4 +1,4 @@
-"""The cost model: subcaching as loop fusion.
+"""Subcaching as loop fusion, and the work and memory that follow from it.
 
 A node is filled by a nest of loops. It shares the first `depth` of its parent's loops, so its fill stands inside
 those, and its buffer is indexed by the rest of its cache-domain. Sharing a loop that is not in the cache-domain
@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from cgcompile.etree.tree import Etree, Scope
 
-# What a subtree needs of the arena, for each depth at which it has fills that an ancestor must place:
-# (depth, cells held once they are done, peak cells meanwhile, cells of values that a second pass keeps).
+# What a subtree needs of the arena. Some of its fills stand in loops that belong to an ancestor, so there is one entry
+# for each such fill depth, and the last entry is for that of the subtree's root. An entry is (the depth, the cells
+# still held when those fills are done, the most cells in use while they run, the cells that a second pass keeps).
 Demand = tuple[tuple[int, int, int, int], ...]
 
 
@@ -25,7 +26,7 @@ class Nests:
 
     @classmethod
     def plain(cls, tree: Etree, cache: str) -> "Nests":
-        """One of the paper's caching schemes, with loops in root-to-leaf order."""
+        """One of the paper's caching schemes, with each node's loops in the order of its ancestors, highest first."""
         loops: dict[int, Scope] = {}
         depth = {}
         for node in reversed(tree.order):
@@ -58,20 +59,20 @@ def demand(children: Iterable[Demand], depth: int, cells: int, two_passes: bool)
     loops run. A second pass (posteriors, traceback) keeps every value of a depth, and adds an adjoint for each.
     """
     by_depth: dict[int, tuple[int, int, int]] = {}
-    for level, _, held, peak, kept in sorted(
-        [(level, held - peak, held, peak, kept) for child in children for level, held, peak, kept in child]
+    for at, _, held, peak, kept in sorted(
+        [(at, held - peak, held, peak, kept) for child in children for at, held, peak, kept in child]
     ):
-        if level in by_depth:
-            before, highest, values = by_depth[level]
-            by_depth[level] = before + held, max(highest, before + peak), values + kept
+        if at in by_depth:
+            before, highest, values = by_depth[at]
+            by_depth[at] = before + held, max(highest, before + peak), values + kept
         else:
-            by_depth[level] = held, peak, kept
+            by_depth[at] = held, peak, kept
     passed_up = []
-    inner = values = 0
-    for level, (held, peak, kept) in reversed(by_depth.items()):
-        if level < depth:
-            passed_up.append((level, held, peak, kept))
-        elif level > depth:
+    inner = values = 0  # `inner` is the peak inside this node's loops, without its own buffer
+    for at, (held, peak, kept) in reversed(by_depth.items()):
+        if at < depth:
+            passed_up.append((at, held, peak, kept))
+        elif at > depth:
             inner = max(peak, held + inner)
         else:
             inner = max(peak - cells, held + inner)

@@ -7,15 +7,30 @@ from typing import Any
 from cgcompile.etree.nests import Demand, Nests, demand
 from cgcompile.etree.tree import Etree, Scope
 
+# The entries of `State.totals`. They share a list so that the journal can undo them like any other entry.
+WORK = 0  # innermost iterations of one pass
+BULK = 1  # the sum of each buffer's cells to the power 1.5: a measure of memory to which every buffer contributes
+TREE_WORK = 2  # the work if nothing were computed twice, which depends on the tree alone
+
 _NOTHING: frozenset[int] = frozenset()
+_CHILDREN_CONSULTED = 3  # only the largest few children shape a node's wish, so that a node with many stays cheap
+# A node with many children takes longer to update, so this many of them count as one more visit.
+_CHILDREN_PER_LIFT_VISIT = 8
+_CHILDREN_PER_DEMAND_VISIT = 4
 
 
 class State:
-    """The annealer's state. Lists are by variable; `top` is an extra node above all roots.
+    """The annealer's state. Its lists are indexed by variable, and `top` is an extra node above all the roots.
 
-    The choices are the tree and three things a node: `extra`, loops of its parent that it shares although they are not
-    in its cache-domain; `barred`, loops that it does not share; and `lead`, variables that it wants outermost.
-    The rest follows from them. A node's `wish` is the order that lets its largest child share the most.
+    A move changes the tree, or one of three choices at a node:
+
+    - `extra`: loops of its parent that it shares although they are not in its cache-domain;
+    - `barred`: loops of its parent that it does not share although it could;
+    - `lead`: variables whose loops it wants outermost.
+
+    All else is derived from those. A node's `wish` is the order that it would like for its loops: its `lead`, and then
+    the order that lets its largest children share the most. Its `loops` are those that it shares with its parent,
+    followed by the rest of its wish.
     """
 
     def __init__(self, tree: Etree, two_passes: bool) -> None:
@@ -27,27 +42,27 @@ class State:
         self.parent = [top] * count
         self.children: list[Scope] = [()] * count
         self.domain = [_NOTHING] * count
-        self.context = [1] * count  # cells of the cache-domain
+        self.domain_cells = [1] * count
         self.extra, self.barred = ([_NOTHING] * count for _ in range(2))
         self.lead: list[Scope] = [()] * count
         self.wish: list[Scope] = [()] * count
         self.loops: list[Scope] = [()] * count
         self.depth, self.works, self.cells = ([0] * count for _ in range(3))
         self.demands: list[Demand] = [()] * count
-        self.totals = [0, 0, tree.work]  # work, the sum of each buffer's cells^1.5, and work if nothing is recomputed
-        self.journal: list[tuple[list[Any], int, Any]] = []
-        self.visits = 0  # nodes looked at: the measure of effort
+        self.totals = [0, 0, tree.work]
+        self.journal: list[tuple[list[Any], int, Any]] = []  # each change as (list, index, old value)
+        self.visits = 0  # nodes looked at; effort is counted in these, since seconds vary from one machine to the next
         for node, children in tree.children.items():
             self.children[top if node is None else node] = tuple(children)
             for child in children:
                 self.parent[child] = top if node is None else node
                 self.domain[child] = frozenset(tree.domain[child])
-                self.context[child] = graph.cells(tree.domain[child])
+                self.domain_cells[child] = graph.cells(tree.domain[child])
 
     @property
     def work(self) -> int:
         """Innermost iterations of one pass."""
-        return self.totals[0]
+        return self.totals[WORK]
 
     @property
     def peak(self) -> int:
@@ -84,7 +99,8 @@ class State:
 
     def lift(self, node: int) -> None:
         """Rotate a node above its parent. Only those two cache-domains change."""
-        put, parents, children, domain, context = self.put, self.parent, self.children, self.domain, self.context
+        put, parents, children = self.put, self.parent, self.children
+        domain, domain_cells = self.domain, self.domain_cells
         parent = parents[node]
         above = parents[parent]
         stay, below = [parent], [child for child in children[parent] if child != node]
@@ -97,18 +113,19 @@ class State:
         outer = domain[parent]
         lower = (self.graph.neighbours[parent] & outer).union((node,), *[domain[child] for child in below]) - {parent}
         cells = math.prod(map(self.size_of, lower))
-        gain = (cells - context[parent]) * self.size_of(parent) + (context[parent] - context[node]) * self.size_of(node)
-        put(self.totals, 2, self.totals[2] + gain)
+        gain = (cells - domain_cells[parent]) * self.size_of(parent)
+        gain += (domain_cells[parent] - domain_cells[node]) * self.size_of(node)
+        put(self.totals, TREE_WORK, self.totals[TREE_WORK] + gain)
         put(children, above, tuple([node if child == parent else child for child in children[above]]))
         put(children, node, tuple(stay))
         put(children, parent, tuple(below))
         put(parents, node, above)
         put(parents, parent, node)
         put(domain, node, outer)
-        put(context, node, context[parent])
+        put(domain_cells, node, domain_cells[parent])
         put(domain, parent, lower)
-        put(context, parent, cells)
-        self.visits += 1 + (len(stay) + len(below) + len(children[above])) // 8
+        put(domain_cells, parent, cells)
+        self.visits += 1 + (len(stay) + len(below) + len(children[above])) // _CHILDREN_PER_LIFT_VISIT
 
     def subtree(self, root: int, within: set[int] | None = None) -> list[int]:
         """The nodes at and below `root`, parents first, going only through those `within`."""
@@ -117,10 +134,11 @@ class State:
             nodes += [child for child in self.children[node] if within is None or child in within]
         return nodes
 
-    def _rewish(self, node: int) -> bool:
+    def _update_wish(self, node: int) -> bool:
+        """Derive a node's wish from its children's, and return whether it changed."""
         children, wishes = self.children[node], self.wish
         if len(children) > 1:
-            children = tuple(sorted(children, key=self.context.__getitem__, reverse=True)[:3])
+            children = tuple(sorted(children, key=self.domain_cells.__getitem__, reverse=True)[:_CHILDREN_CONSULTED])
         wanted = [variable for child in children for variable in wishes[child] if variable != child]
         wish = tuple(dict.fromkeys([*wanted, *sorted(self.domain[node]), node]))
         if lead := self.lead[node]:
@@ -137,16 +155,17 @@ class State:
         """
         journal, parents, all_loops, depths = self.journal, self.parent, self.loops, self.depth
         works, buffers, size_of, prod, isqrt = self.works, self.cells, self.size_of, math.prod, math.isqrt
+        # Wishes pass up the tree for as long as they change, and then loops pass down it in the same way.
         changed = False
         for node in reversed(self.subtree(root, touched)):
-            changed = self._rewish(node)
+            changed = self._update_wish(node)
         while parents[root] != self.top:
-            changed = self._rewish(parents[root])
+            changed = self._update_wish(parents[root])
             if not changed:
                 break
             root = parents[root]
             touched.add(root)
-        work, bulk = self.totals[:2]
+        work, bulk = self.totals[WORK], self.totals[BULK]
         stale, pending = [], [root]
         for node in pending:
             outer, domain, extra, barred = (
@@ -181,15 +200,16 @@ class State:
             work += own - works[node]
             bulk += cells * isqrt(cells) - buffers[node] * isqrt(buffers[node])
             all_loops[node], depths[node], works[node], buffers[node] = loops, depth, own, cells
-        self.put(self.totals, 0, work)
-        self.put(self.totals, 1, bulk)
+        self.put(self.totals, WORK, work)
+        self.put(self.totals, BULK, bulk)
         self.visits += len(pending) + len(touched)
         return stale
 
-    def _redemand(self, node: int) -> bool:
+    def _update_demand(self, node: int) -> bool:
+        """Derive a node's demand from its children's, and return whether it changed."""
         demands, children = self.demands, self.children[node]
         fresh = demand([demands[child] for child in children], self.depth[node], self.cells[node], self.two_passes)
-        self.visits += 1 + len(children) // 4
+        self.visits += 1 + len(children) // _CHILDREN_PER_DEMAND_VISIT
         if fresh == demands[node]:
             return False
         self.journal.append((demands, node, demands[node]))
@@ -197,21 +217,21 @@ class State:
         return True
 
     def remeasure(self, stale: list[int]) -> None:
-        """Bring the peak up to date."""
+        """Bring the peak up to date, given the nodes that `reshape` returned."""
         for node in reversed(stale):
-            self._redemand(node)
+            self._update_demand(node)
         node = stale[0]
         while node != self.top:
             node = self.parent[node]
-            if not self._redemand(node):
+            if not self._update_demand(node):
                 break
 
     def recount(self) -> None:
         """Derive everything afresh from the choices."""
         for root in self.children[self.top]:
             for node in reversed(self.reshape(root, set(self.subtree(root)))):
-                self._redemand(node)
-        self._redemand(self.top)
+                self._update_demand(node)
+        self._update_demand(self.top)
         self.journal.clear()
 
     def forget_unused(self, nodes: Iterable[int]) -> None:

@@ -21,7 +21,7 @@ class Graph:
 
     @classmethod
     def of(cls, network: Network) -> "Graph":
-        """The graph of a whole network's plain tables."""
+        """The graph of all of a network's tables, with no transform applied."""
         return cls(tuple(range(len(network.variables))), network.sizes, tuple(table.scope for table in network.tables))
 
     def cells(self, scope: Iterable[int]) -> int:
@@ -40,7 +40,11 @@ class Graph:
 
 @dataclass(frozen=True)
 class Etree:
-    """A forest with one variable a node. `order` has children before parents; a domain runs from root to leaf."""
+    """A forest with one variable a node.
+
+    `order` lists children before their parents. `domain` holds each node's cache-domain: the ancestors that the tables
+    of its subtree mention, highest first.
+    """
 
     graph: Graph
     order: Scope
@@ -79,18 +83,21 @@ class Etree:
         return min(scope, key=self.rank.__getitem__, default=None)
 
     def prefix(self, node: int) -> Scope:
-        """The run that a node's cache-domain shares with its parent's. Its last variable is the reset variable."""
+        """The variables at the start of a node's cache-domain that also start its parent's loops.
+
+        The last of them is the reset variable.
+        """
         parent = self.parent[node]
         if parent is None:
             return ()
         return self.domain[node][: shared_length((*self.domain[parent], parent), self.domain[node])]
 
     def effective_domain(self, node: int) -> Scope:
-        """The rest of the cache-domain. If it is empty the cache is dead."""
+        """The cache-domain after its prefix. If that is empty, the cache is dead: no entry is ever read twice."""
         return self.domain[node][len(self.prefix(node)) :]
 
     def cache_cells(self) -> dict[str, int]:
-        """The paper's three counts: every cache, the live caches, and their subcaches."""
+        """The paper's three counts of cells: of all the caches, of those that are not dead, and of their subcaches."""
         cells = self.graph.cells
         live = [node for node in self.order if self.effective_domain(node)]
         return {

@@ -1,4 +1,4 @@
-"""The annealer's incremental score against a full recount, and what the search achieves."""
+"""The annealer's incremental score against a full recount, and what annealing achieves."""
 
 from dataclasses import replace
 from random import Random
@@ -8,8 +8,8 @@ import pytest
 from cgcompile.etree.anneal import Objective
 from cgcompile.etree.greedy import greedy_tree
 from cgcompile.etree.moves import NEST_MOVES, TREE_MOVES
-from cgcompile.etree.state import State
-from cgcompile.etree.strategy import Search
+from cgcompile.etree.state import TREE_WORK, State
+from cgcompile.etree.strategy import TreeChooser
 from cgcompile.etree.tree import Graph
 from tests import networks
 
@@ -28,7 +28,7 @@ def test_every_move_keeps_the_state_equal_to_a_recount_and_can_be_undone(seed):
         tree = state.tree()
         assert all(state.domain[node] == set(tree.domain[node]) for node in tree.order)
         assert all(tree.parent[node] in {None, *graph.upper} for node in graph.upper)
-        assert (state.totals[2], state.work) == (tree.work, state.nests().work)
+        assert (state.totals[TREE_WORK], state.work) == (tree.work, state.nests().work)
         journal, figures = state.journal.copy(), (state.work, state.peak)
         after = state.save()
         state.recount()
@@ -40,7 +40,7 @@ def test_every_move_keeps_the_state_equal_to_a_recount_and_can_be_undone(seed):
             assert state.save() == before
 
 
-def test_the_search_is_seeded_reports_its_progress_and_beats_min_fill():
+def test_the_choice_of_tree_is_seeded_reports_its_progress_and_beats_min_fill():
     graph = Graph.of(networks.grid(0, 7, 3))
     planned, done = [], []
 
@@ -48,7 +48,7 @@ def test_the_search_is_seeded_reports_its_progress_and_beats_min_fill():
         planned.append(steps)
         return done.append
 
-    first, second = (Search(graph, False, "low", 5, meter).run(Objective(memory_weight=1), 1.2) for _ in range(2))
+    first, second = (TreeChooser(graph, False, "low", 5, meter).run(Objective(memory_weight=1), 1.2) for _ in range(2))
     assert first.nests() == second.nests()
     assert 0.9 * sum(planned) <= sum(done) <= sum(planned)
     plain = [greedy_tree(graph, seed) for seed in range(10)]

@@ -33,13 +33,13 @@ def test_a_cache_domain_is_the_ancestors_that_the_subtree_mentions(seed):
 
 @pytest.mark.parametrize("min_cache", [False, True])
 @pytest.mark.parametrize("seed", range(8))
-def test_each_greedy_choice_has_the_least_fill_and_then_the_least_size(seed, min_cache):
+def test_each_greedy_choice_has_the_least_fill_in_and_then_the_least_size(seed, min_cache):
     graph = Graph.of(networks.random_network(seed, count=25))
     near = {variable: set(others) for variable, others in graph.neighbours.items()}
 
     def cost(variable):
-        fill = sum(b not in near[a] for a, b in itertools.combinations(near[variable], 2))
-        return fill, graph.cells({variable, *near[variable]})
+        fill_in = sum(b not in near[a] for a, b in itertools.combinations(near[variable], 2))
+        return fill_in, graph.cells({variable, *near[variable]})
 
     for variable in greedy_tree(graph, seed, min_cache=min_cache).order:
         assert cost(variable) == min(map(cost, near))
