@@ -1,1 +1,1 @@
-"""The schedule language, the lowering of each query to it, and its memory and storage plans."""
+"""The schedule language, the lowering of each query to it, the offsets of its buffers, and its accuracy."""

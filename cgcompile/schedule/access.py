@@ -15,7 +15,7 @@ from cgcompile.transforms.factors import Factor, key
 
 @dataclass(frozen=True)
 class Access:
-    """Indices into `holder`, from its own start."""
+    """An element's index in `holder` is `base` plus, for each axis, its state times its stride."""
 
     holder: Buffer | Factor
     base: int

@@ -19,7 +19,10 @@ class Fills:
 
     @classmethod
     def of(cls, root: Term, graph: Graph, two_passes: bool) -> "Fills":
-        """Order the fills so that the peak is lowest: by `peak - held`, largest first."""
+        """Order the fills so that the peak is lowest.
+
+        The fill that frees the most cells when it ends goes first, while the least is held for the others.
+        """
         terms = preorder(root)
         demands: dict[Term, Demand] = {}
         for term in reversed(terms):
@@ -27,8 +30,10 @@ class Fills:
             demands[term] = demand(inputs, term.depth, graph.cells(term.buffer), two_passes)
         # anchors[t][d] is t or its nearest consumer that is filled at depth d or further out.
         anchors = {root: (root,) * (len(root.loops) + 1)}
-        feeds: dict[Term, list[Term]] = defaultdict(list)  # fills of the same body that a term's nest reads
-        last: dict[Body, list[Term]] = defaultdict(list, {TOP: [root]})  # fills that the body's inner loop reads
+        # A fill is read either by a later fill of the same body, which it `feeds`, or by the body's inner loop. Those
+        # of the second kind end the body's list.
+        feeds: dict[Term, list[Term]] = defaultdict(list)
+        last: dict[Body, list[Term]] = defaultdict(list, {TOP: [root]})
         for term in terms:
             for operand in term.terms:
                 depth = operand.depth
@@ -36,16 +41,16 @@ class Fills:
                 reader = anchors[term][depth]
                 (feeds[reader] if reader.depth == depth else last[reader, depth]).append(operand)
 
-        def urgency(term: Term) -> int:
+        def minus_freed(term: Term) -> int:
             _, held, peak, _ = demands[term][-1]
             return held - peak
 
         bodies = {}
         for body, ends in last.items():
-            backwards, pending = [], sorted(ends, key=urgency)
+            backwards, pending = [], sorted(ends, key=minus_freed)
             while pending:
                 backwards.append(pending.pop())
-                pending += sorted(feeds[backwards[-1]], key=urgency)
+                pending += sorted(feeds[backwards[-1]], key=minus_freed)
             bodies[body] = backwards[::-1]
         return cls(bodies)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from cgcompile.etree.tree import Scope
 from cgcompile.transforms.factors import Factor
 
-START_COST = 40  # the walker's time to start a statement, in iterations
+# The walker's time to start a statement, in iterations. It is why a few large statements beat many small ones.
+START_COST = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,10 @@ class Buffer:
 
 @dataclass(frozen=True, eq=False)
 class Unkeyed:
-    """A lookup read as the table that it came from: its first axis is looped over, less the entry for "missing"."""
+    """A leaf's lookup, read as the table that it came from.
+
+    Its first axis is looped over instead of being indexed by the evidence, and the entry for "missing" is skipped.
+    """
 
     lookup: Factor
 
@@ -38,7 +42,8 @@ Source = Buffer | Factor | Unkeyed
 class Statement:
     """`for loops: out += product(inputs)`, or the same with a maximum.
 
-    Evidence may narrow any loop to one state, and must narrow those in `strict`.
+    A loop over an observed variable may be narrowed to the observed state. For a variable in `strict` it must be,
+    because nothing else applies that evidence. For any other, narrowing only saves time.
     """
 
     out: Buffer
@@ -85,13 +90,13 @@ class Schedule:
     steps: tuple[Step, ...]
     sizes: Scope
     answer: Buffer
-    weights: tuple[Buffer, ...]  # filled by the caller
+    weights: tuple[Buffer, ...]  # likelihoods and a filter's belief, which the caller writes
     tallies: Mapping[int, Buffer]  # each wanted variable's posterior, not normalised
-    joint: Buffer | None
+    joint: Buffer | None  # a filter's next belief, not normalised
     values: Mapping[int, Buffer]  # each etree node's buffer, for the report
 
     def statements(self) -> Iterator[tuple[Statement, int, int]]:
-        """Each statement, with how often it runs and its iterations in a run, when nothing is observed."""
+        """Each statement, with how often it runs and its iterations each time, when nothing is observed."""
         for step, around in walk(self.steps):
             if isinstance(step, Statement):
                 # When a score is taken, every loop but that of its own variable has been fixed.

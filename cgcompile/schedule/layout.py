@@ -1,7 +1,8 @@
-"""The order of each buffer's axes, chosen so that hot statements get a long contiguous inner loop.
+"""The order of each buffer's axes, chosen so that the statements with most work get a large contiguous inner loop.
 
-A run of variables can be one flat loop if each operand has either none of them, or all of them as its last axes.
-A buffer serves two statements that may want different runs, so the hottest statement chooses first.
+A run is several variables merged into one flat loop. That is possible if each operand has either none of them, or all
+of them as its last axes. One statement writes a buffer and another reads it, and they may want different runs. So the
+statement with more work chooses first, and fixes the buffer's last axes for the other.
 """
 
 from collections import defaultdict
@@ -13,19 +14,24 @@ from cgcompile.etree.tree import Etree, Scope
 from cgcompile.schedule.terms import Operand, Term, preorder
 from cgcompile.transforms.factors import Factor
 
-_LONG_ENOUGH = 48  # cells; past this, the remaining axes are left for other statements to choose
-_WORTH_ARRANGING = 32  # iterations of a term
-_WORTH_A_COPY = 400  # iterations for which a table gets its own order, and so stops being shared
+_ENOUGH_RUN_CELLS = 48  # a run stops growing here, which leaves the remaining axes for other statements to choose
+_WORTH_ARRANGING = 32  # a term with less work than this has too little to gain, and fixes no axes
+_WORTH_A_COPY = 400  # the work from which a term reorders its tables, although equal tables may then be stored twice
+# A run that is summed over counts as this share of its cells. Each of its additions waits for the one before, while
+# those of a run along the result are independent.
+_SUMMED_RUN_WORTH = 0.4
+_NEIGHBOUR_REACH = 3  # terms consulted in each direction; one further away is unlikely to have the same variables
 
 
 def lay_out(root: Term, tree: Etree, move_tables: bool) -> dict[Term, Scope]:
-    """The axes of each term's buffer, slowest first. With `move_tables`, hot terms get their tables reordered."""
+    """The axes of each term's buffer, slowest first. With `move_tables`, heavy terms reorder their tables too."""
     cells, terms = tree.graph.cells, preorder(root)
     consumer = {operand: term for term in terms for operand in term.terms}
     work = {term: cells(term.loops) for term in terms}
-    inner: dict[Operand, Scope] = defaultdict(tuple)  # the axes already promised to be last, fastest first
+    inner: dict[Operand, Scope] = defaultdict(tuple)  # each operand's last axes as fixed so far, fastest first
 
     def arranged(axes: Scope, last: Scope) -> Scope:
+        """`axes`, slowest first: keys, then the variables that are free to move, then those in `last`."""
         rest = sorted(set(axes).difference(last), key=lambda axis: (axis >= 0, tree.rank.get(axis, axis)))
         return (*rest, *(axis for axis in reversed(last) if axis in axes))
 
@@ -41,8 +47,9 @@ def lay_out(root: Term, tree: Etree, move_tables: bool) -> dict[Term, Scope]:
         runs = []
         for group in _groups(term, term.tail):
             holders = [holder for holder in (term, *term.inputs) if group[0] in holder.scope]
-            run = _agreed(_by_affinity(group, around, tree), [inner[holder] for holder in holders], tree)
-            runs.append((min(cells(run), _LONG_ENOUGH) * (1 if term in holders else 0.4), cells(group), run, holders))
+            run = _compatible_run(_by_affinity(group, around, tree), [inner[holder] for holder in holders], tree)
+            worth = min(cells(run), _ENOUGH_RUN_CELLS) * (1 if term in holders else _SUMMED_RUN_WORTH)
+            runs.append((worth, cells(group), run, holders))
         if runs:
             *_, run, holders = max(runs, key=lambda choice: choice[:2])
             for holder in holders:
@@ -64,7 +71,7 @@ def _moved(factor: Factor, axes: Scope) -> Factor:
 
 
 def _groups(term: Term, variables: Sequence[int]) -> list[list[int]]:
-    """`variables`, split by which of the term's operands have them."""
+    """`variables`, split by which of the term and its inputs have them. A run must lie within one such group."""
     groups = defaultdict(list)
     for variable in variables:
         groups[tuple(variable in holder.scope for holder in (term, *term.inputs))].append(variable)
@@ -75,7 +82,7 @@ def _neighbours(term: Term, consumer: dict[Term, Term], work: dict[Term, int]) -
     """A few terms above, and a few below along the heaviest inputs."""
     found = []
     up = down = term
-    for _ in range(3):
+    for _ in range(_NEIGHBOUR_REACH):
         if up in consumer:
             found.append(up := consumer[up])
         if down.terms:
@@ -84,7 +91,10 @@ def _neighbours(term: Term, consumer: dict[Term, Term], work: dict[Term, int]) -
 
 
 def _by_affinity(variables: list[int], around: list[Term], tree: Etree) -> list[int]:
-    """Order `variables`, fastest first, so that the longest possible start is a run for the neighbours too."""
+    """Order `variables`, fastest first, so that as many as possible at the front are also a run for `around`.
+
+    The first term of `around` sorts them into its groups, the second sorts each of those groups, and so on.
+    """
     cells = tree.graph.cells
     if not around or len(variables) < 2:
         return sorted(variables, key=lambda variable: -cells((variable,)))
@@ -94,12 +104,16 @@ def _by_affinity(variables: list[int], around: list[Term], tree: Etree) -> list[
     return [variable for group in groups for variable in _by_affinity(group, around[1:], tree)]
 
 
-def _agreed(wish: list[int], promises: list[Scope], tree: Etree) -> Scope:
-    """The longest run from `wish` that starts as every promise does."""
+def _compatible_run(candidates: list[int], fixed: list[Scope], tree: Etree) -> Scope:
+    """A run of `candidates`, fastest first, that agrees with the last axes that each operand has `fixed` already.
+
+    Where no operand has fixed a position, the next unused candidate takes it. The run ends where two operands disagree,
+    where one has fixed an axis that is not a candidate, or when it has enough cells.
+    """
     run: list[int] = []
-    while len(run) < len(wish) and tree.graph.cells(run) < _LONG_ENOUGH:
-        forced = {promise[len(run)] for promise in promises if len(promise) > len(run)}
-        if len(forced) > 1 or not forced.issubset(wish):
+    while len(run) < len(candidates) and tree.graph.cells(run) < _ENOUGH_RUN_CELLS:
+        forced = {axes[len(run)] for axes in fixed if len(axes) > len(run)}
+        if len(forced) > 1 or not forced.issubset(candidates):
             break
-        run.append(forced.pop() if forced else next(variable for variable in wish if variable not in run))
+        run.append(forced.pop() if forced else next(variable for variable in candidates if variable not in run))
     return tuple(run)

@@ -1,4 +1,7 @@
-"""Long sums by levels. A million terms in one cell can round a million times; in three levels of 100, 300 times."""
+"""Large sums by levels of partial sums.
+
+A million addends in one cell can be rounded a million times. In three levels of 100, each is rounded at most 300 times.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +12,11 @@ from cgcompile.schedule.tidy import with_clears
 
 
 def by_levels(schedule: Schedule, most_terms: int) -> Schedule:
-    """The same schedule with partial sums, so that few more than `most_terms` are added into any one cell."""
-    partials: dict[Loop, list[Statement]] = {}  # for a loop, the statements that end its body by passing a sum on
+    """The same schedule with partial sums, so that about `most_terms` addends at most go into any one cell."""
+    partials: dict[Loop, list[Statement]] = {}  # the statements that add each loop's partial sums to the next level
     rewritten: dict[Step, Statement] = {}
-    opened: dict[Step, tuple[Loop, ...]] = {}  # the statement's own loops that now stand around it, still empty
+    # A partial sum needs a loop body to live in, so some of a statement's own loops become `Loop` steps around it.
+    opened: dict[Step, tuple[Loop, ...]] = {}
     for statement, around in walk(schedule.steps):
         if isinstance(statement, Statement) and not statement.maximise:
             summed = summed_over(statement, around)
@@ -53,10 +57,10 @@ def by_levels(schedule: Schedule, most_terms: int) -> Schedule:
 
 def _cuts(summed: Sequence[int], schedule: Schedule, most_terms: int) -> list[int]:
     """The loops, outermost first, each of whose iterations gets a partial sum of its own."""
-    cuts, terms = [], 1
+    cuts, addends = [], 1
     for variable in reversed(summed):
-        if terms > 1 and terms * schedule.sizes[variable] > most_terms:
+        if addends > 1 and addends * schedule.sizes[variable] > most_terms:
             cuts.append(variable)
-            terms = 1
-        terms *= schedule.sizes[variable]
+            addends = 1
+        addends *= schedule.sizes[variable]
     return cuts[::-1]

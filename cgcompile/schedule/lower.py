@@ -2,6 +2,9 @@
 
 Both second passes have one shape. In each loop body they fill that body's buffers again, keep them, and then visit
 the fills last to first. They are written in full, and what nothing reads is then pruned.
+
+A visit of the reverse pass computes the adjoints of a term's inputs. A term's adjoint is the derivative of the answer
+with respect to its value. A visit of the traceback scores the states of a term's variable, and picks the best.
 """
 
 import itertools
@@ -12,7 +15,7 @@ from functools import partial
 from cgcompile.etree.tree import Scope
 from cgcompile.schedule.fills import TOP, Body, Fills
 from cgcompile.schedule.language import Buffer, Loop, Pick, Schedule, Source, Statement, Step, Unkeyed
-from cgcompile.schedule.reverse import choose_readings, choose_spines
+from cgcompile.schedule.reverse import choose_spines, choose_tally_terms
 from cgcompile.schedule.terms import Operand, Term, preorder
 from cgcompile.schedule.tidy import tidy
 from cgcompile.transforms.factors import Factor, key
@@ -30,21 +33,22 @@ class _Lowering:
         self.maximised = problem.maximised
         self.fills = Fills.of(root, problem.graph, problem.second_pass is not SecondPass.NONE)
         self.terms = preorder(root)
+        # The variable of each term, or else that of the nearest term above it that has one.
         self.subject: dict[Term, int | None] = {root: None}
         for term in self.terms:
             for operand in term.terms:
                 self.subject[operand] = self.subject[term] if operand.variable is None else operand.variable
-        # The terms that join the components of a forest, and the components' roots.
+        # The crown is the root of each tree of the forest, and the terms above those that multiply them together.
         self.crown = {root, *(operand for term in self.terms if self.subject[term] is None for operand in term.terms)}
         self.weights = {weights: self.buffer(weights.axes) for weights in problem.weights}
         self.value: dict[Term, Buffer] = {}  # the buffer of each term's latest fill
         self.adjoint: dict[Term, Buffer] = {}
-        self.first: dict[int, list[Buffer]] = {}
+        self.node_buffers: dict[int, list[Buffer]] = {}  # the buffers of all of each node's fills
         self.tallies: dict[int, Buffer] = {}
         self.joint = self.buffer(problem.joint) if problem.joint else None
-        self.readings: dict[Term, list[int]] = {}
-        self.spine: dict[Term, Term] = {}
-        self.swept: set[Term] = set()
+        self.tallied: dict[Term, list[int]] = {}  # the variables whose posteriors are read at each term
+        self.spine: dict[Term, Term] = {}  # the next term down a spine
+        self.deferred: set[Term] = set()  # terms on a spine, whose values are computed during their visits
 
     def schedule(self, indexed: frozenset[int]) -> Schedule:
         problem = self.problem
@@ -61,13 +65,13 @@ class _Lowering:
                 else:  # it is known: always observed, or with one possible state
                     self.tallies[variable] = tally = self.buffer((key(variable),) if variable in indexed else ())
                     steps.append(Statement(tally, (), (), frozenset(), False, "posterior", variable))
-            self.readings = choose_readings(self.terms, self.tallies.keys(), problem.graph)
+            self.tallied = choose_tally_terms(self.terms, self.tallies.keys(), problem.graph)
             self.spine = choose_spines(self.terms, self.crown, problem.graph)
-            self.swept = set(self.spine.values())
+            self.deferred = set(self.spine.values())
             steps += self.second_pass_top(self.reverse)
         answer = self.value[self.root]
         tidied, used = tidy(steps, {answer, *self.tallies.values(), *filter(None, [self.joint])})
-        values = {node: kept[0] for node, fills in self.first.items() if (kept := [b for b in fills if b in used])}
+        values = {node: kept[0] for node, own in self.node_buffers.items() if (kept := [b for b in own if b in used])}
         return Schedule(tidied, problem.sizes, answer, tuple(self.weights.values()), self.tallies, self.joint, values)
 
     def buffer(self, axes: Scope, depth: int = 0) -> Buffer:
@@ -76,9 +80,10 @@ class _Lowering:
     def new_value(self, term: Term) -> None:
         self.value[term] = self.buffer(self.layouts[term], term.depth)
         if term.variable is not None:
-            self.first.setdefault(term.variable, []).append(self.value[term])
+            self.node_buffers.setdefault(term.variable, []).append(self.value[term])
 
     def read(self, *operands: Operand) -> tuple[Source, ...]:
+        """Where the operands' values are now. A probe is all ones, so it is left out."""
         sources: list[Source] = []
         for operand in operands:
             if isinstance(operand, Factor):
@@ -105,7 +110,11 @@ class _Lowering:
         core: Callable[[], list[Step]],
         fixed: Scope = (),
     ) -> list[Step]:
-        """A term's own loops down to its tail, with `body` in each and `core` in the last."""
+        """The loops of a term between its fill depth and its tail, with the steps of `core` innermost.
+
+        `body` builds the inside of each loop, given a function that builds the rest of the nest. The loops over `fixed`
+        have one state, which a pick has chosen.
+        """
 
         def from_depth(depth: int) -> list[Step]:
             if depth == term.statement_depth:
@@ -136,15 +145,18 @@ class _Lowering:
         steps: list[Step] = []
         for term in terms:
             self.adjoint[term] = self.buffer(self.layouts[term], term.depth)
-            if term in self.swept:
+            if term in self.deferred:
                 self.new_value(term)
             else:
                 steps += self.fill(term)
         steps += inner()
-        return steps + [step for term in reversed(terms) if term not in self.swept for step in visit(term)]
+        return steps + [step for term in reversed(terms) if term not in self.deferred for step in visit(term)]
 
     def second_pass_top(self, visit: Callable[[Term], list[Step]]) -> list[Step]:
-        """Finish each component before the next. Its root needs no first pass: the second also yields its value."""
+        """The second pass outside all loops. It finishes each tree of the forest before the next, so they share cells.
+
+        The root of a tree is not filled beforehand, because its visit also computes its value.
+        """
         steps: list[Step] = []
         below: list[Term] = []
         for term in self.fills[TOP]:
@@ -158,7 +170,7 @@ class _Lowering:
                 below = []
         return steps
 
-    # Posteriors. Each is normalised by its own sum, so a component's root can take 1 as its adjoint.
+    # Posteriors. Each is normalised by its own sum, so the root of each tree can take 1 as its adjoint.
 
     def adjoint_of(self, term: Term) -> tuple[Source, ...]:
         return () if term in self.crown else (self.adjoint[term],)
@@ -170,29 +182,35 @@ class _Lowering:
         return replace(statement, subject=self.subject[operand])
 
     def pass_up(self, term: Term) -> list[Step]:
-        """What needs the values of all the inputs."""
+        """The statements of a visit that come after the spine below has its values.
+
+        They compute the term's value if that was deferred, the adjoints of the inputs off the spine, and its tallies.
+        """
         adjoint = self.adjoint_of(term)
         steps: list[Step] = (
-            [self.product(term)] if (term in self.crown and not term.lookup) or term in self.swept else []
+            [self.product(term)] if (term in self.crown and not term.lookup) or term in self.deferred else []
         )
         steps += [self.pass_down(term, operand) for operand in term.terms if operand is not self.spine.get(term)]
-        if term.variable in self.readings.get(term, []):
+        if term.variable in self.tallied.get(term, []):
             steps.append(self.statement(term, self.tallies[term.variable], adjoint + self.factors(term), "posterior"))
         if term.probe and self.joint:
             steps.append(self.statement(term, self.joint, adjoint, "posterior"))
         return steps
 
-    def shares(self, term: Term) -> list[Step]:
+    def scope_tallies(self, term: Term) -> list[Step]:
         """Posteriors of the variables of a term's scope, from its value and its adjoint."""
         both = self.adjoint_of(term) + self.read(term)
         return [
             Statement(self.tallies[variable], both, term.buffer, frozenset(), False, "posterior", variable)
-            for variable in self.readings.get(term, [])
+            for variable in self.tallied.get(term, [])
             if variable != term.variable
         ]
 
-    def sweep(self, term: Term) -> list[Step]:
-        """The statements of `term`, with those of its spine between them."""
+    def down_and_up(self, term: Term) -> list[Step]:
+        """The innermost steps of a visit: adjoints go down the spine from `term`, and then values come back up.
+
+        The path stops at a term whose nest has fills inside it. That term is visited in its own loops.
+        """
         path = [term]
         while path[-1] in self.spine and (len(path) == 1 or path[-1].statement_depth == path[-1].depth):
             path.append(self.spine[path[-1]])
@@ -200,12 +218,13 @@ class _Lowering:
         if len(path) > 1:
             steps += self.reverse(path.pop())
         for above in reversed(path):
-            steps += self.pass_up(above) + (self.shares(above) if above is not term else [])
+            steps += self.pass_up(above) + (self.scope_tallies(above) if above is not term else [])
         return steps
 
     def reverse(self, term: Term) -> list[Step]:
-        nest = self.nest(term, self.reverse_body, partial(self.sweep, term))
-        return nest + self.shares(term) if term in self.swept else self.shares(term) + nest
+        """Visit a term in the reverse pass. Tallies that read its value must wait for it if it is deferred."""
+        nest = self.nest(term, self.reverse_body, partial(self.down_and_up, term))
+        return nest + self.scope_tallies(term) if term in self.deferred else self.scope_tallies(term) + nest
 
     def reverse_body(self, body: Body, inner: Callable[[], list[Step]]) -> list[Step]:
         return self.second_pass(self.fills[body], inner, self.reverse)
@@ -213,6 +232,7 @@ class _Lowering:
     # The traceback. When it reaches a term, every variable of the term's scope has been picked.
 
     def trace(self, term: Term) -> list[Step]:
+        """Visit a term in the traceback: score its variable's states, pick the best, and go on to its inputs."""
         steps: list[Step] = []
         if term.variable is not None and term.variable in self.maximised:
             scores = self.buffer((term.variable,), term.depth)

@@ -10,7 +10,11 @@ import numpy as np
 from cgcompile.schedule.language import Buffer, Clear, Loop, Schedule, Statement, buffers_read, walk
 
 _FITTED = 5000  # fitting is quadratic, so only this many of the largest buffers are fitted into gaps
-_RETRIES = 30_000  # placements to spend on closing the gap to the peak
+# A thorough placement is tried again and again, to bring the arena down to the peak. Its cost is counted in buffers
+# placed, so a schedule with many buffers gets few retries.
+_RETRY_PLACEMENTS = 30_000
+_RETRY_OVERHEAD = 300  # added to the cost of each retry, so that a schedule with few buffers gets at most 100
+_CLOSE_ENOUGH = 1.005  # no arena can be smaller than the peak, so retries stop at this multiple of it
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,13 @@ class Lifetime:
 
 @dataclass(frozen=True)
 class MemoryPlan:
-    """The caller's buffers stand first, and the shared arena follows them."""
+    """The offset of every buffer. Those that the caller reads or writes stand first, and the arena follows them."""
 
     offsets: dict[Buffer, int]
     lifetimes: dict[Buffer, Lifetime]  # of the arena's buffers
-    tallies: int  # where they start
-    start: int
-    arena: int
+    tallies: int  # the offset of the first tally
+    start: int  # the offset of the arena
+    arena: int  # the cells of the arena
 
     @property
     def cells(self) -> int:
@@ -47,7 +51,7 @@ class MemoryPlan:
             start += buffer.cells
         lifetimes = {buffer: span for buffer, span in _lifetimes(schedule).items() if buffer not in offsets}
         spans = list(lifetimes.values())
-        places = place(spans, _RETRIES // (len(spans) + 300) if thorough else 0)
+        places = place(spans, _RETRY_PLACEMENTS // (len(spans) + _RETRY_OVERHEAD) if thorough else 0)
         offsets |= {buffer: start + offset for buffer, offset in zip(lifetimes, places, strict=True)}
         return cls(offsets, lifetimes, 1 + sum(buffer.cells for buffer in schedule.weights), start, _top(spans, places))
 
@@ -72,7 +76,8 @@ def _top(spans: Sequence[Lifetime], places: Sequence[int]) -> int:
 def place(spans: Sequence[Lifetime], retries: int = 0) -> list[int]:
     """An offset for each span, such that no two that are live together overlap.
 
-    Largest first, each takes the lowest gap. A retry moves the spans that ended up above the peak to the front.
+    The spans are placed largest first, each in the lowest gap that holds it. The peak is the most cells that are live
+    at once. A retry moves the spans that ended up above the peak towards the front of the order.
     """
     table = np.array([(span.cells, span.first, span.last) for span in spans], dtype=np.int64).reshape(-1, 3)
     by_size = np.argsort(-table[:, 0], kind="stable")
@@ -90,7 +95,7 @@ def place(spans: Sequence[Lifetime], retries: int = 0) -> list[int]:
         tops = offsets + table[order, 0]
         if tops.max(initial=0) < best_top:
             best[order], best_top = offsets, tops.max(initial=0)
-        if best_top <= peak * 1.005:
+        if best_top <= peak * _CLOSE_ENOUGH:
             break
         above = order[tops > peak]
         priority[above] *= 1 + rng.random(len(above))
@@ -101,6 +106,7 @@ def place(spans: Sequence[Lifetime], retries: int = 0) -> list[int]:
 
 
 def _first_fit(table: np.ndarray) -> np.ndarray:
+    """Place the rows of (cells, first, last) in order, each in the lowest gap among those that it is live with."""
     cells, first, last = np.ascontiguousarray(table.T)
     offsets = np.zeros(len(cells), dtype=np.int64)
     for at in range(1, len(cells)):
@@ -127,7 +133,7 @@ def _pool(spans: Sequence[Lifetime], indices: list[int], places: list[int], top:
 
 
 def _check(spans: Sequence[Lifetime], places: Sequence[int]) -> None:
-    """An overlap would be a silently wrong answer, so every plan is checked, apart from how it was made."""
+    """An overlap would be a silently wrong answer, so every placement is checked by independent code."""
     edges = np.unique([edge for span, at in zip(spans, places, strict=True) for edge in (at, at + span.cells)])
     busy_until = np.full(len(edges), -1)
     for span, at in sorted(zip(spans, places, strict=True), key=lambda pair: pair[0].first):

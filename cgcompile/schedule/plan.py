@@ -12,6 +12,8 @@ from cgcompile.schedule.memory import MemoryPlan
 from cgcompile.schedule.precision import Thresholds, thresholds
 from cgcompile.transforms.problem import Problem
 
+_EXPONENT_MARGIN = 2  # spare units of a wide cell's exponent, since part of a value's scale stays in its mantissa
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -25,7 +27,7 @@ class Plan:
 
     @cached_property
     def thresholds(self) -> Thresholds | None:
-        """The test of a plain pass, or None if no plain pass is run."""
+        """What a plain pass must reach to be trusted, or None if no plain pass is run."""
         return thresholds(self.problem, self.schedule, self.number)
 
     @property
@@ -48,12 +50,12 @@ class Plan:
         if problem.weights or not step_bits:
             return 4
         tables = (*problem.factors, *(leaf.lookup for leaf in problem.leaves))
-        steps = max(problem.growth, -sum(math.log2(table.least) for table in tables)) / step_bits + 2
+        steps = max(problem.growth, -sum(math.log2(table.least) for table in tables)) / step_bits + _EXPONENT_MARGIN
         return 1 if steps < 2**7 else 2 if steps < 2**15 else 4
 
     @property
     def widest(self) -> Scope:
-        """The variables of the node with the largest buffer, or failing that the most work."""
+        """The node with the largest buffer, and then its cache-domain. Of equal buffers, that with most work counts."""
         nests, cells = self.nests, self.problem.graph.cells
         nodes = sorted(nests.tree.order, key=lambda node: (cells(nests.buffer(node)), cells(nests.loops[node])))
         return (nodes[-1], *nests.tree.domain[nodes[-1]]) if nodes else ()

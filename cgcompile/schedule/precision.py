@@ -10,21 +10,22 @@ from cgcompile.schedule.levels import by_levels
 from cgcompile.schedule.rounding import rounding
 from cgcompile.transforms.problem import Problem
 
-_SPARE = 0.011  # of the tolerance is left for underflow, which takes at most 0.0096, and for the last conversions
-_LEVEL_TERMS = (1024, 256, 64, 16)  # tried in turn: fewer terms to a level round less, and take more cells and time
+# This share of the tolerance is kept back for underflow, which takes at most 0.0096, and for the last conversions.
+_SPARE = 0.011
+_LEVEL_ADDENDS = (1024, 256, 64, 16)  # tried in turn: fewer to a level round less, but take more cells and time
 _RARE_BITS = 84  # 2^-84 is below 1e-25, the least posterior whose relative error is promised
 _RELATIVE_BITS = 11  # 2^-11 is half of the 1e-3 that is promised; rounding takes less than the other half
 
 
 def within_tolerance(problem: Problem, schedule: Schedule, number: Number) -> tuple[Schedule, Number]:
-    """The schedule, with its long sums taken by levels if need be, and the arithmetic in which it is accurate.
+    """The schedule, with its large sums taken by levels if need be, and the arithmetic in which it is accurate.
 
     A filter's errors add up from step to step for as long as it remembers, so it always takes long arithmetic.
     """
     for candidate in (lengthened(number),) if problem.joint else (number, lengthened(number)):
         allowed = candidate.tolerance * (1 - _SPARE)
-        for most_terms in (None, *_LEVEL_TERMS):
-            attempt = by_levels(schedule, most_terms) if most_terms else schedule
+        for most_addends in (None, *_LEVEL_ADDENDS):
+            attempt = by_levels(schedule, most_addends) if most_addends else schedule
             errors = rounding(attempt, candidate.wide.rounding, candidate.entry.kind)
             if errors.posterior <= allowed and errors.answer <= allowed * math.log(10):
                 return attempt, candidate
@@ -37,8 +38,9 @@ def within_tolerance(problem: Problem, schedule: Schedule, number: Number) -> tu
 class Thresholds:
     """When the answer of a plain pass is certain in spite of underflow.
 
-    It is if P(e) reaches `answer` and no tally is below `tally`. A tally of zero will do too if P(e) reaches `zeros`,
-    and any tally if it reaches `sure`.
+    P(e) must reach `answer`, and every cell of every tally must reach `tally`. A large P(e) excuses a smaller cell,
+    which then stands for a posterior too small for its relative error to be promised: a cell of zero is accepted if
+    P(e) reaches `zeros`, and any cell if P(e) reaches `sure`.
     """
 
     answer: float
@@ -50,7 +52,7 @@ class Thresholds:
 
 
 def thresholds(problem: Problem, schedule: Schedule, number: Number) -> Thresholds | None:
-    """The test of a plain pass, or None if no plain pass is run.
+    """What a plain pass must reach to be trusted, or None if no plain pass is run.
 
     No cell or adjoint exceeds `2**growth`, and each operation loses at most the smallest normal number to underflow,
     even where subnormals are flushed. A value far above the sum of those losses is right.
@@ -58,6 +60,7 @@ def thresholds(problem: Problem, schedule: Schedule, number: Number) -> Threshol
     limits = number.plain.range if number.plain else None
     if limits is None or problem.growth > limits.most_growth:
         return None
+    # An iteration is a multiplication and an addition. The four thresholds are worked out as powers of two.
     operations = 2 * schedule.iterations + sum(buffer.cells for buffer in schedule.weights) + 1
     lost = math.ceil(limits.smallest + problem.growth + math.log2(operations))
     answer, tally, zeros = lost + limits.margin, lost + _RELATIVE_BITS, lost + _RARE_BITS

@@ -6,8 +6,11 @@ from cgcompile.etree.tree import Graph
 from cgcompile.schedule.terms import Term
 
 
-def choose_readings(terms: list[Term], wanted: Collection[int], graph: Graph) -> dict[Term, list[int]]:
-    """For each wanted variable, the term at which its posterior is cheapest to read."""
+def choose_tally_terms(terms: list[Term], wanted: Collection[int], graph: Graph) -> dict[Term, list[int]]:
+    """Choose the term at which each wanted variable's posterior is cheapest to read, and list the variables by term.
+
+    A posterior is a sum of value times adjoint, and any term that has the variable gives the same one.
+    """
     cells = graph.cells
     needed: dict[Term, bool] = {}  # whether a term's adjoint is computed anyway
     for term in reversed(terms):
@@ -26,21 +29,22 @@ def choose_readings(terms: list[Term], wanted: Collection[int], graph: Graph) ->
             offer(term.variable, cost + (0 if needed[operand] else cells(term.loops)), operand)
             for variable in operand.scope if needed[operand] else ():
                 offer(variable, cost, operand)
-    readings: dict[Term, list[int]] = {}
+    tallied: dict[Term, list[int]] = {}
     for variable, (_, term) in offers.items():
-        readings.setdefault(term, []).append(variable)
-    return readings
+        tallied.setdefault(term, []).append(variable)
+    return tallied
 
 
 def choose_spines(terms: list[Term], roots: Collection[Term], graph: Graph) -> dict[Term, Term]:
-    """For some terms, an input that is not filled ahead of its visit, since the visit yields its value too.
+    """Map some terms to the next term on their spine: an input whose fill is deferred until the reverse pass visits it.
 
-    An adjoint does not depend on its own term's value. So along one path in each loop body, adjoints can go down and
-    values come back up in a single sweep. That pays where the path ends in a nest whose fills would be repeated.
+    An adjoint does not depend on its own term's value. So along one path in each loop body, the spine, adjoints can be
+    passed down first and values computed on the way back up. That pays where the path ends in a nest with fills inside
+    it, which would otherwise run once for the value and again for the visit.
     """
     nested: dict[Term, int] = {}  # the work of a term's fill, with the fills inside it
-    saved: dict[Term, int] = {}
-    best: dict[Term, Term] = {}
+    saved: dict[Term, int] = {}  # the work saved if a spine goes through a term
+    best: dict[Term, Term] = {}  # the input through which the most is saved
     for term in reversed(terms):
         nested[term] = graph.cells(term.loops) + sum(nested[inner] for inner in term.terms if inner.depth >= term.depth)
         beside = [inner for inner in term.terms if inner.depth == term.statement_depth and saved[inner]]
@@ -48,9 +52,9 @@ def choose_spines(terms: list[Term], roots: Collection[Term], graph: Graph) -> d
             best[term] = max(beside, key=saved.__getitem__)
         saved[term] = nested[term] if term.statement_depth > term.depth else saved[best[term]] if beside else 0
     spines = {}
-    swept = set(roots)
+    deferred = set(roots)
     for term in terms:
-        if term in best and best[term] not in roots and (term in swept or term.statement_depth > term.depth):
+        if term in best and best[term] not in roots and (term in deferred or term.statement_depth > term.depth):
             spines[term] = best[term]
-            swept.add(best[term])
+            deferred.add(best[term])
     return spines

@@ -1,7 +1,7 @@
 """A bound on what rounding can do to a schedule's answers.
 
 No number here is negative, so nothing cancels. The relative error of a product is then at most the sum of its
-factors' errors and one rounding, and that of a sum at most its worst term's and one rounding for each addition.
+factors' errors and one rounding, and that of a sum at most its worst addend's and one rounding for each addition.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,10 @@ class Rounding:
 
 @dataclass(frozen=True)
 class _Known:
-    """What is known of every cell of a table or buffer. It is zero wherever one of the `masks` is."""
+    """What is known of every cell of a table or buffer: its most relative error, and where it must be zero.
+
+    A mask is a table of booleans. A cell is zero wherever any of the `masks` is false.
+    """
 
     error: float
     masks: tuple[Factor, ...] = ()
@@ -42,14 +45,14 @@ def rounding(schedule: Schedule, unit: float, entry_type: type[np.floating]) -> 
             inputs = [known.get(source) or _of_table(source, entry_type) for source in statement.inputs]
             masks = [mask for one in inputs for mask in one.masks]
             summed = summed_over(statement, around)
-            terms = min([schedule.cells(summed), *(_most_terms(mask, summed, schedule) for mask in masks)])
-            roundings = (len(inputs) > 1) + (0 if statement.maximise else max(terms - 1, 0))
+            addends = min([schedule.cells(summed), *(_most_addends(mask, summed, schedule) for mask in masks)])
+            roundings = (len(inputs) > 1) + (0 if statement.maximise else max(addends - 1, 0))
             left = [mask for mask in (_without(mask, summed) for mask in masks) if not mask.values.all()]
             error = sum(one.error for one in inputs) + roundings * unit
             assert statement.out not in known, "one statement writes each buffer"
             known[statement.out] = _Known(error, tuple(left[-_MOST_MASKS:]))
-    # A share p moves most, by 2p(1 - p) times the error, if its cell is high and the others are low. The sum that it
-    # is divided by has roundings of its own.
+    # A posterior p is furthest off when its own cell is too high and the others are too low. It then moves by
+    # 2p(1 - p) times the error, which is at most half of it. The sum that it is divided by has roundings of its own.
     posteriors = (known[tally].error / 2 + tally.cells * unit for tally in schedule.tallies.values())
     return Rounding(known[schedule.answer].error, max(posteriors, default=0.0))
 
@@ -75,8 +78,8 @@ def _places(mask: Factor, variables: Scope) -> Scope:
     return tuple(place for place, axis in enumerate(mask.axes) if axis in variables)
 
 
-def _most_terms(mask: Factor, summed: Scope, schedule: Schedule) -> int:
-    """The most terms of a sum that `mask` leaves. Adding a zero is exact."""
+def _most_addends(mask: Factor, summed: Scope, schedule: Schedule) -> int:
+    """The most addends of a sum that `mask` allows to be other than zero. Adding a zero is exact."""
     others = schedule.cells(variable for variable in summed if variable not in mask.axes)
     return int(mask.values.sum(axis=_places(mask, summed)).max()) * others
 

@@ -5,18 +5,27 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Scope, shared_length
 from cgcompile.transforms.factors import Factor, indicator, joint_lengths, product, stays_in_range
 from cgcompile.transforms.problem import Problem, SecondPass, Weights
 
+# Two limits on a buffer that is filled further out, as powers of the cells that `Allowance.buffer` allows.
+_TINY_POWER = Fraction(1, 2)  # a buffer this small costs little wherever it is, so it goes as far out as it can
+# A buffer that starts a new fill depth stays this far under the allowance, so that the larger buffers of the terms
+# below it can be filled at the same depth.
+_NEW_DEPTH_POWER = Fraction(3, 4)
+_PAIRING_CANDIDATES = 8  # trying every pair is quadratic, so only this many of the smallest operands are tried
+
 
 @dataclass(eq=False)
 class Term:
-    """The product of at most two inputs, reduced over `variable` if it has one.
+    """The product of at most two inputs, summed or maximised over `variable` if it has one.
 
-    A leaf's value is its `lookup`. A `probe` is all ones, and exists for its adjoint. Neither has inputs.
+    Two kinds of term have no inputs. A leaf's value is read from its `lookup`. A `probe` stands for a table of ones,
+    which changes no value; its adjoint is the joint posterior of its scope, before that is normalised.
     """
 
     scope: Scope
@@ -25,8 +34,8 @@ class Term:
     strict: bool = False  # the evidence on `variable` is applied here, by narrowing its loop
     lookup: Factor | None = None
     probe: bool = False
-    loops: Scope = ()
-    depth: int = 0
+    loops: Scope = ()  # outermost first
+    depth: int = 0  # its fill depth: how many of those loops it shares with the term that reads it
 
     @property
     def buffer(self) -> Scope:
@@ -73,6 +82,11 @@ def build_terms(problem: Problem, nests: Nests, allowance: Allowance) -> Term:
     return _Builder(problem, nests, allowance).build()
 
 
+def _within_power(cells: int, limit: int, power: Fraction) -> bool:
+    """Whether `cells <= limit ** power`, in integers so that rounding cannot decide it."""
+    return bool(cells**power.denominator <= limit**power.numerator)
+
+
 class _Builder:
     def __init__(self, problem: Problem, nests: Nests, allowance: Allowance) -> None:
         self.problem, self.nests, self.allowance = problem, nests, allowance
@@ -80,14 +94,15 @@ class _Builder:
         self.wanted = frozenset(problem.wanted if problem.second_pass is SecondPass.REVERSE else ())
 
     def build(self) -> Term:
+        """Make a term of each node, hang every table at its deepest variable, and split the products into pairs."""
         problem, nests, tree = self.problem, self.nests, self.nests.tree
         nodes: dict[int | None, Term] = {None: Term(())}
-        levels: dict[int | None, Scope] = {None: (0,)}  # the depths of the fills that enclose each node
+        enclosing: dict[int | None, Scope] = {None: (0,)}  # the depths of the fills that enclose each node
         for node in reversed(tree.order):
             parent = tree.parent[node]
             term = nodes[node] = Term(tree.domain[node], variable=node, loops=nests.loops[node])
-            term.depth = self._hoisted(nodes[parent].loops, term.scope, nests.depth[node], 0, levels[parent])
-            levels[node] = (*(level for level in levels[parent] if level < term.depth), term.depth)
+            term.depth = self._hoisted(nodes[parent].loops, term.scope, nests.depth[node], 0, enclosing[parent])
+            enclosing[node] = (*(depth for depth in enclosing[parent] if depth < term.depth), term.depth)
         hung: dict[int | None, list[Operand]] = defaultdict(list)
         constants: list[Factor | Weights] = [*problem.factors, *problem.weights]
         for constant in constants:
@@ -95,17 +110,21 @@ class _Builder:
         ends = [Term(leaf.lookup.scope, (), leaf.variable, True, leaf.lookup) for leaf in problem.leaves]
         for end in ends + ([Term(problem.joint, probe=True)] if problem.joint else []):
             home = tree.home(end.scope)
-            hung[home].append(self._place(end, nodes[home].loops, levels[home]))
+            hung[home].append(self._place(end, nodes[home].loops, enclosing[home]))
         for home, term in nodes.items():
             operands = self._merge_constants(term, hung[home]) + [nodes[child] for child in tree.children[home]]
             # A posterior is read from an input's value and adjoint, so a wanted node needs an input that has both.
             most = 1 if home in self.wanted and not any(isinstance(operand, Term) for operand in operands) else 2
-            term.inputs = self._pair_up(operands, most, term.loops, levels[home])
+            term.inputs = self._pair_up(operands, most, term.loops, enclosing[home])
         return nodes[None]
 
-    def _hoisted(self, outer: Scope, scope: Scope, deepest: int, shared: int, levels: Scope) -> int:
-        """A shallower depth whose buffer is allowed; best one at which there is a fill already, as it adds no nest."""
-        # A shared loop outside the scope cannot be one of the term's own.
+    def _hoisted(self, outer: Scope, scope: Scope, deepest: int, shared: int, enclosing: Scope) -> int:
+        """The fill depth for a term over `scope`: `deepest`, or a shallower one if the allowance covers its buffer.
+
+        `outer` is the loops of the term that reads it, and its inputs share the first `shared` of them. `enclosing` is
+        the depths of the fills around it. One of those is preferred, since a new depth splits a statement's loops.
+        """
+        # The fill must stay inside every shared loop that is not in its scope, as the buffer has no axis for that.
         low = max((at + 1 for at in range(max(deepest, shared)) if outer[at] not in scope), default=0)
         limit = self.allowance.buffer
 
@@ -113,24 +132,27 @@ class _Builder:
             return self.cells(variable for variable in scope if variable not in outer[:depth])
 
         if limit > 1:
-            if low in levels and cells(low) ** 2 <= limit:
+            if low in enclosing and _within_power(cells(low), limit, _TINY_POWER):
                 return low
-            for depth in reversed(levels):
+            for depth in reversed(enclosing):
                 if low <= depth <= deepest and cells(depth) <= limit:
                     return depth
             for depth in range(low, deepest):
-                if cells(depth) ** 4 <= limit**3:  # leaves room for the larger buffers below to join this depth
+                if _within_power(cells(depth), limit, _NEW_DEPTH_POWER):
                     return depth
         return deepest
 
-    def _place(self, term: Term, outer: Scope, levels: Scope) -> Term:
-        """Give loops and a depth to a term that the search did not see. A product is recomputed rather than large."""
+    def _place(self, term: Term, outer: Scope, enclosing: Scope) -> Term:
+        """Give loops and a fill depth to a term that is not a node of the etree, so has none from the nests.
+
+        A product whose buffer would exceed the allowance is filled deeper, even if it is then recomputed.
+        """
         shared = max((operand.depth for operand in term.terms), default=0)
         depth = max(shared, shared_length(outer, term.scope))
         limit = self.allowance.buffer if term.inputs else math.inf
         while self.cells(v for v in term.scope if v not in outer[:depth]) > limit:
             depth += 1
-        term.depth = self._hoisted(outer, term.scope, depth, shared, levels)
+        term.depth = self._hoisted(outer, term.scope, depth, shared, enclosing)
         shared = max(shared, term.depth)
         own = () if term.variable is None else (term.variable,)
         term.loops = (*outer[:shared], *(variable for variable in outer[shared:] if variable in term.scope), *own)
@@ -152,19 +174,21 @@ class _Builder:
         return [*merged, *(operand for operand in operands if not isinstance(operand, Factor))]
 
     def _can_merge(self, first: Factor, second: Factor, apart: int) -> bool:
+        """Whether two tables' product can be stored, and is within the allowance or the cells they take `apart`."""
         cells = math.prod(joint_lengths([first, second]).values())
         small = cells <= min(max(apart, self.allowance.table), self.problem.most_table_cells)
         return small and stays_in_range([first, second], self.problem.smallest)
 
-    def _pair_up(self, operands: list[Operand], most: int, outer: Scope, levels: Scope) -> tuple[Operand, ...]:
+    def _pair_up(self, operands: list[Operand], most: int, outer: Scope, enclosing: Scope) -> tuple[Operand, ...]:
         """Multiply the pairs with the fewest joint cells first, until `most` operands are left."""
 
         def joined(pair: Sequence[Operand]) -> Scope:
             return tuple(variable for variable in outer if variable in pair[0].scope or variable in pair[1].scope)
 
         def join(pair: tuple[Operand, ...]) -> Term:
-            return self._place(Term(joined(pair), pair), outer, levels)
+            return self._place(Term(joined(pair), pair), outer, enclosing)
 
+        # Operands with the same scope are joined first, since their product is no larger than either.
         spare = len(operands) - most
         alike: dict[frozenset[int], Operand] = {}
         pending = []
@@ -180,6 +204,7 @@ class _Builder:
         pending += alike.values()
         while len(pending) > most:
             pending.sort(key=lambda operand: self.cells(operand.scope))
-            pair = min(itertools.combinations(pending[:8], 2), key=lambda pair: self.cells(joined(pair)))
+            pairs = itertools.combinations(pending[:_PAIRING_CANDIDATES], 2)
+            pair = min(pairs, key=lambda pair: self.cells(joined(pair)))
             pending = [operand for operand in pending if operand not in pair] + [join(pair)]
         return tuple(pending)

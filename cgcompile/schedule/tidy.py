@@ -13,7 +13,7 @@ def tidy(steps: Sequence[Step], results: set[Buffer]) -> tuple[tuple[Step, ...],
 
 
 def with_clears(steps: Sequence[Step]) -> tuple[Step, ...]:
-    """Steps that clear nothing, with each buffer cleared just before its first write."""
+    """Take steps that have no clears yet, and clear each buffer just before its first write."""
     return _with_clears(steps, 0)[0]
 
 

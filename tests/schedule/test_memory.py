@@ -26,7 +26,7 @@ def test_live_buffers_never_overlap_and_dead_ones_are_reused(seed, fitted, monke
     assert max(at + span.cells for span, at in placed) < sum(span.cells for span in spans) / 2
 
 
-def test_the_planner_checks_itself(monkeypatch):
+def test_an_overlap_is_caught(monkeypatch):
     monkeypatch.setattr(memory, "_first_fit", lambda table: np.zeros(len(table), dtype=np.int64))
     with pytest.raises(AssertionError, match="overlap"):
         place(random_spans(0, 20))
