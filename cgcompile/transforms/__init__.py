@@ -1,1 +1,1 @@
-"""Rewrite a network, for one query, as the smallest equal problem."""
+"""Rewrite a network, for one query, as a smaller problem with the same answer."""

@@ -1,4 +1,4 @@
-"""The states that can occur. All of a model's queries share them, and so one encoding of evidence."""
+"""The states that can occur. They are the same for all of a model's queries, so evidence has one encoding."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Domains:
 
     @classmethod
     def of(cls, job: Job) -> "Domains":
-        """Drop the states that can never occur, unless the job asks for the plain tree."""
+        """Drop the states that can never occur, unless the job gives its own elimination order."""
         network, step = job.whole, job.transition
         if job.order is not None:
             return cls(tuple(tuple(range(size)) for size in network.sizes), frozenset())

@@ -10,6 +10,9 @@ import numpy as np
 from cgcompile.etree.tree import Scope
 from cgcompile.model.network import Floats
 
+# A row's sum can miss one in its last bits. It is then made exactly one, or tables that should be equal would differ.
+_NEARLY_ONE = 1e-15
+
 
 def key(variable: int) -> int:
     """The axis that is indexed by the evidence on `variable`, not by a loop. The mapping is its own inverse."""
@@ -77,12 +80,15 @@ def indicator(variable: int, states: int) -> Factor:
 
 
 def eliminate(factor: Factor, variable: int, *, observable: bool, maximise: bool = False) -> Factor:
-    """Sum or maximise `variable` out. If it is observable, its key chooses between that and each of its states."""
+    """Sum or maximise `variable` out.
+
+    If it is observable, the result gets its key as the first axis. Entry 0, for a missing reading, is the sum or
+    maximum, and the entries after it are the factor at each state.
+    """
     rest = tuple(axis for axis in factor.axes if axis != variable)
     values = factor.along((variable, *rest))
     missing = values.max(axis=0, keepdims=True) if maximise else values.sum(axis=0, keepdims=True)
-    # A row's sum can miss one in its last bit, which would defeat the sharing of values.
-    missing = np.where(abs(missing - 1) < 1e-15, 1.0, missing)
+    missing = np.where(abs(missing - 1) < _NEARLY_ONE, 1.0, missing)
     if observable:
         return Factor((key(variable), *rest), np.concatenate([missing, values]), factor.origin)
     return Factor(rest, missing.reshape(missing.shape[1:]), factor.origin)
@@ -102,7 +108,8 @@ def without_idle_axes(factor: Factor) -> Factor:
 def storable(factor: Factor, smallest: float, shift: int = 0) -> list[Factor]:
     """Factors with no entry between zero and `smallest`, whose product is `factor / 2**shift`.
 
-    The first keeps the row sums. Exponents are handled apart, as a quotient may be below the range of a double.
+    The first has the entries themselves, with any that is too small raised to `smallest`, so its rows keep their sums.
+    Mantissas and exponents are handled separately, because a quotient may be below the range of a double.
     """
     mantissas, exponents = np.frexp(factor.values)
     exponents = exponents - shift

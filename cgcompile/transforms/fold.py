@@ -15,19 +15,22 @@ from cgcompile.transforms.factors import (
 )
 from cgcompile.transforms.problem import Leaf, Problem
 
-_MOST_HOLDERS = 12  # a variable with more tables than this is a hub, and is not worth a look
+_MOST_HOLDERS = 12  # a variable in more tables than this is unlikely to fold, and slow to test each time one changes
+_MOST_JOINED = 2  # folding a variable with this few neighbours only puts one edge in place of a path through it
 
 
 def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
     """Sum out the unwanted variables whose result is no larger than their tables, or than `allowance` cells.
 
-    Wanted inputs that are left with one table become leaves, if their message has at most `leaf_cells`.
+    A wanted input that is left with one table becomes a leaf, if that table's other variables have at most
+    `leaf_cells` joint states.
     """
     factors = dict(enumerate(problem.factors))
     holders: dict[int, set[int]] = {variable: set() for variable in problem.variables}
     for serial, factor in factors.items():
         for variable in factor.scope:
             holders[variable].add(serial)
+    # A variable must keep its loop if weights, the joint posterior or a leaf depend on it.
     pinned = {*problem.joint, *(variable for weights in problem.weights for variable in weights.scope)}
     wanted = set(problem.wanted)
     serials = itertools.count(len(factors))
@@ -92,8 +95,9 @@ def _folded_cells(problem: Problem, variable: int, own: list[Factor], allowance:
         return cells
     scope = {axis for axis in lengths if axis >= 0}
     graph = problem.graph
+    # The new table must not make the etree wider, as it could by joining variables that shared no table before.
     harmless = any(scope.issubset(factor.scope) for factor in own) or (
-        len(scope) <= 2 and graph.cells(scope) <= max(graph.cells(factor.scope) for factor in own)
+        len(scope) <= _MOST_JOINED and graph.cells(scope) <= max(graph.cells(factor.scope) for factor in own)
     )
     small = cells <= max(allowance, sum(factor.values.size for factor in own))
     return cells if harmless and small and stays_in_range(own, problem.smallest) else None

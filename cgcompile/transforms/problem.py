@@ -1,4 +1,4 @@
-"""One query as a sum or maximum of products: what the tree search and the lowering start from."""
+"""One query as a sum or maximum of products: what the choice of a tree and the lowering start from."""
 
 import math
 from collections.abc import Iterable
@@ -18,7 +18,8 @@ from cgcompile.model.network import Network, Table
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor, key, storable, without_idle_axes
 
-_BOUNDED_SINGLY = 200  # wanted variables. Each takes a walk of the network, so more than this share one looser bound
+# Bounding one wanted variable's probability takes a walk of the network, so more than this many share a looser bound.
+_BOUNDED_SINGLY = 200
 
 
 class SecondPass(Enum):
@@ -43,7 +44,10 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    """A wanted input with one table. Its evidence looks its message up; only the second pass loops over it."""
+    """A wanted input that is in only one table, and needs no node of the etree.
+
+    The first pass indexes `lookup` by the evidence, with no loop. Only the second pass loops over the variable.
+    """
 
     variable: int
     lookup: Factor  # its first axis is the variable's key
@@ -61,14 +65,14 @@ class Problem:
     weights: tuple[Weights, ...]
     observable: frozenset[int]  # optional inputs
     wanted: Scope  # variables whose posterior or best state is asked for
-    smallest: float  # no table that the compiler makes may have a smaller entry, but for zero
-    most_table_cells: float  # nor more cells than this
+    smallest: float  # the least entry, other than zero, that a table made by the compiler may have
+    most_table_cells: float  # the most cells that such a table may have
     leaves: tuple[Leaf, ...] = ()
     joint: Scope = ()  # variables whose joint posterior is asked for
-    removed: Scope = ()  # variables with no node, as they would stand at the front of an elimination order
+    removed: Scope = ()  # variables with no node, in an order in which they could be eliminated first
     exponent: int = 0
-    growth: float = 0.0  # log2 of a bound on any cell or adjoint
-    least: float = -math.inf  # log2 of a bound below any answer that is not zero
+    growth: float = 0.0  # log2 of an upper bound on any cell or adjoint
+    least: float = -math.inf  # log2 of a lower bound on any answer that is not zero
     least_joint: float = -math.inf  # the same for the evidence together with a state of one wanted variable
 
     @property
@@ -88,16 +92,18 @@ def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: Sec
     """The problem of `query`, without the variables and states that cannot affect it."""
     network, step = job.whole, job.transition
     carried = (*step.previous, *step.current) if step else ()
-    plain = job.order is not None
+    as_given = job.order is not None  # the user's order names every variable, so none is dropped
     tables = list(network.tables)
     relevant = set(range(len(network.variables)))
     removed = []
-    if network.conditional and not plain:
+    if network.conditional and not as_given:
         relevant = network.ancestors([*job.inputs, *wanted, *carried])
         removed = _children_first([table for table in tables if table.scope[-1] not in relevant])
         tables = [table for table in tables if table.scope[-1] in relevant]
     single = (
-        set() if plain else {variable for variable in relevant if domains.sizes[variable] == 1} - {*job.soft, *carried}
+        set()
+        if as_given
+        else {variable for variable in relevant if domains.sizes[variable] == 1} - {*job.soft, *carried}
     )
     factors, exponent, smallest = [], 0, NUMBERS[job.number].smallest
     for table in tables:
@@ -107,7 +113,7 @@ def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: Sec
         factor = Factor(
             tuple(key(axis) if axis in domains.indexed else axis for axis in table.scope), values, (table.scope,)
         )
-        factors += storable(factor if plain else without_idle_axes(factor), smallest, shift)
+        factors += storable(factor if as_given else without_idle_axes(factor), smallest, shift)
     variables = tuple(sorted(relevant - single - domains.indexed))
     problem = Problem(
         query=query,
@@ -147,7 +153,9 @@ def _children_first(tables: list[Table]) -> list[int]:
 
 
 def _least_probabilities(network: Network, fixed: set[int], wanted: Scope) -> tuple[float, float]:
-    """log2 of bounds below the probability of any possible joint state: of `fixed`, and of those and one of `wanted`.
+    """Two lower bounds, as log2, on probabilities that are not zero.
+
+    The first is for any joint state of `fixed`, and the second for that together with a state of one of `wanted`.
 
     Whatever is known of its non-descendants, a variable whose table has no zero takes each state with at least the
     table's smallest entry. A table with zeros gives the same bound once its parents are fixed too.
