@@ -32,16 +32,13 @@
 #define CGC_ROM __flash
 #endif
 
-/* The linker puts program-memory data first, and PROGMEM reaches only the first 64 KB. So that ours cannot push the
- * firmware's out of reach, they stand among the code. avr-gcc ignores the section of a __memx array, so each is
- * defined as a plain one, and read through an alias. */
+/* The linker puts program-memory data first, and PROGMEM reaches only the first 64 KB. So that our tables cannot push
+ * the firmware's out of reach, they stand among the code. avr-gcc keeps only what follows ".rodata" in the section name
+ * of a __memx array, so the section that we mean follows that as a directive of its own. */
 #if defined(__AVR_HAVE_ELPM__) && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#define CGC_FAR_TABLE(type, name, count)                                          \
-    static const CGC_ROM type name[count] __attribute__((alias(#name "_data"))); \
-    __attribute__((section(".text.cgc_tables"), aligned(2), used)) static const type name##_data[count]
+#define CGC_TABLE __attribute__((section(".rodata\n\t.section .text.cgc_tables"), aligned(2))) CGC_ROM
 #else
-#define CGC_FAR_TABLE(type, name, count) static const CGC_ROM type name[(count)]
+#define CGC_TABLE CGC_ROM
 #endif
 
 /* The stack bound counts one frame for each of these functions, so they must not be merged. */
