@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgcompile.c.signature import FUNCTIONS, Signature
+from cgcompile.c.signature import Signature
 from cgcompile.etree.strategy import Meter, no_meter
 from cgcompile.host import cache
 from cgcompile.host.answers import COUNTERS, Batch, Explanation, Layout, Result
@@ -23,7 +23,8 @@ from cgcompile.host.output import write_all
 from cgcompile.model.errors import ImpossibleEvidence, OptionError
 from cgcompile.model.job import Job
 from cgcompile.model.options import Options
-from cgcompile.pipeline import Compiler
+from cgcompile.pipeline import compile_to_machine
+from cgcompile.queries import QUERIES
 from cgcompile.readers import load
 from cgcompile.report.figures import Report, report
 
@@ -43,11 +44,11 @@ def compile_job(job: Job, meter: Meter = no_meter) -> "Model":
     _ = signature.name  # a bad name is refused before the search
 
     def compiled() -> bytes:
-        from cgcompile.c.render import lanes_text, library
+        from cgcompile.c.render import library
 
-        image = Compiler(job, meter).image()
-        record = {"report": report(image).as_dict(), "files": library(image), "lanes": lanes_text(image)}
-        return json.dumps(record).encode()
+        build = compile_to_machine(job, meter).build
+        files, lanes = library(build.program)
+        return json.dumps({"report": report(build).as_dict(), "files": files, "lanes": lanes}).encode()
 
     identity = cache.key(job.network.name, job.network.digest, job.options)
     saved = json.loads(cache.fetch(identity, ".json", compiled))
@@ -105,7 +106,7 @@ class Model:
             self._require(query)
             count = 1 + max(self.signature.posterior_count, len(self.signature.variables) + _SEARCH_NUMBERS)
             self._functions[query] = (
-                getattr(self._library, f"cgc_host_{FUNCTIONS[query]}"),
+                getattr(self._library, f"cgc_host_{QUERIES[query].function}"),
                 ffi().typeof(f"double[{count}]"),
             )
         function, out_type = self._functions[query]

@@ -8,17 +8,8 @@ from cgcompile.arithmetic.record import Arithmetic, Entry, Number, Range
 
 
 def _number(name: str, entry: Entry, tolerance: float, smallest: float, limits: Range, step_bits: int) -> Number:
-    rounding, size = float(np.finfo(entry.kind).eps) / 2, entry.bytes
-    plain = Arithmetic(name, "float", entry, rounding, entry.c_type, size, size, entry.spelled, limits)
-    wide = replace(
-        plain,
-        name=f"wide {name}",
-        value_type="NAME_scaled_t",
-        cell_bytes=2 * size,
-        literal=None,
-        range=None,
-        step_bits=step_bits,  # as in runtime_c/cgc_float.h
-    )
+    plain = Arithmetic(name, "float", entry, float(np.finfo(entry.kind).eps) / 2, range=limits)
+    wide = replace(plain, name=f"wide {name}", range=None, step_bits=step_bits)  # as in runtime_c/cgc_float.h
     return Number(name, entry, tolerance, smallest, plain, wide)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from cgcompile.arithmetic.record import Arithmetic, Entry, Number
 
 _ROUNDING = 2.0**-60  # a product drops less than three units of a mantissa that is at least 2^62
-LONG = Arithmetic("long", "long", Entry("uint64_t", np.float64), _ROUNDING, "NAME_long_t", 12, 4)
+LONG = Arithmetic("long", "long", Entry("uint64_t", np.float64), _ROUNDING, ("high", "low", "exponent"))
 
 
 def lengthened(number: Number) -> Number:

@@ -1,6 +1,5 @@
 """What the compiler knows of an arithmetic, and of the number type that a caller sees."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,10 +49,7 @@ class Arithmetic:
     header: str  # the runtime's file that defines it
     entry: Entry
     rounding: float  # the most relative error of one operation
-    value_type: str  # of a cell in C; NAME stands for the model's prefix
-    cell_bytes: int
-    cell_alignment: int
-    literal: Callable[[float], str] | None = None  # a constant in C; with none, only the walker can run it
+    words: tuple[str, ...] = ()  # the 32-bit members of a cell; none if it is made of floats
     range: Range | None = None  # None if nothing can underflow
     step_bits: int = 0  # what one unit of a cell's exponent stands for, where that exponent can be stored narrower
 

@@ -41,7 +41,7 @@ class Costs:
         """The costs of a job's `mpe`."""
         problem = pose(job, domains, "mpe", tuple(range(len(job.network.variables))), SecondPass.TRACEBACK)
         with np.errstate(divide="ignore"):
-            factors = [Factor(factor.axes, -np.log2(factor.values)) for factor in problem.factors]
+            factors = [Factor(factor.axes, -np.log2(factor.values), factor.origin) for factor in problem.factors]
         for helper in sorted(set(problem.variables) - problem.maximised):
             own = [factor for factor in factors if helper in factor.axes]
             factors = [factor for factor in factors if helper not in factor.axes]
@@ -104,4 +104,6 @@ def _summed(factors: list[Factor], helper: int, states: int, job: Job) -> Factor
     total = np.zeros([lengths[axis] for axis in (helper, *rest)])
     for factor in factors:
         total = total + factor.along((helper, *rest))
-    return Factor(rest, np.asarray(-np.logaddexp2.reduce(-total, axis=0)))
+    return Factor(
+        rest, np.asarray(-np.logaddexp2.reduce(-total, axis=0)), sum((factor.origin for factor in factors), ())
+    )

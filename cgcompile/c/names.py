@@ -32,25 +32,36 @@ def model_name(given: str | None, fallback: str, package: str | None = None, is_
     return given
 
 
-def constants(prefix: str, paths: Iterable[tuple[str, ...]], taken: Iterable[str]) -> dict[tuple[str, ...], str]:
-    """A distinct upper-case identifier for each path of names. Names that need no cleaning keep the plain form."""
-    used = set(taken)
-    next_number: dict[str, int] = {}
+def identifier(prefix: str, *parts: str) -> str:
+    """The prefix and the words of each part, short enough to be numbered."""
+    return "_".join([prefix, *(word(part) or "X" for part in parts)])[:_LONGEST].rstrip("_")
 
-    def unused(stem: str) -> str:
+
+class Unused:
+    """Called with a stem, it gives that stem or a numbered one that it has not given before."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = set(taken)
+        self._next_number: dict[str, int] = {}
+
+    def __call__(self, stem: str) -> str:
         name = stem
-        while name in used:
-            next_number[stem] = next_number.get(stem, 1) + 1
-            name = f"{stem}_{next_number[stem]}"
-        used.add(name)
+        while name in self.taken:
+            self._next_number[stem] = self._next_number.get(stem, 1) + 1
+            name = f"{stem}_{self._next_number[stem]}"
+        self.taken.add(name)
         return name
 
+
+def constants(prefix: str, paths: Iterable[tuple[str, ...]], taken: Iterable[str]) -> dict[tuple[str, ...], str]:
+    """A distinct upper-case identifier for each path of names. Names that need no cleaning keep the plain form."""
+    unused = Unused(taken)
     result = {
-        path: unused("_".join([prefix, *(word(part) or "X" for part in path)]).upper()[:_LONGEST].rstrip("_"))
+        path: unused(identifier(prefix, *path).upper())
         for path in sorted(paths, key=lambda path: any(word(part) != part for part in path))
     }
     # Those that other headers define are numbered last, so that they displace no other constant.
-    used |= reserved.constants()
+    unused.taken |= reserved.constants()
     return {path: unused(name) if name in reserved.constants() else name for path, name in result.items()}
 
 

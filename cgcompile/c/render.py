@@ -12,29 +12,29 @@ import jinja2
 
 from cgcompile.c import names
 from cgcompile.c.lanes import LANES, lanes
+from cgcompile.c.printer import Printer
 from cgcompile.c.selftest import self_test
-from cgcompile.c.signature import FUNCTIONS, RESULTS, Signature
-from cgcompile.machine import search
-from cgcompile.machine.image import Image
-from cgcompile.machine.layouts import unsigned
-from cgcompile.machine.readings import converters
+from cgcompile.c.signature import Signature
+from cgcompile.machine.program import MachineProgram
+from cgcompile.queries import QUERIES
 from cgcompile.version import MARK, __version__
 
-_UNROLLED_VARIABLES = 120
+_SEARCH_RUNTIME = tuple(f"bnb_{part}" for part in ("costs", "tables", "shift", "buckets", "cache", "search"))
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    """What fills in the templates."""
+    made = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: packaged("templates", name)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"comment": names.comment, "unsigned": unsigned}
-    environment.globals |= {"mark": f"{MARK} {__version__}", "functions": FUNCTIONS, "results": RESULTS}
-    return environment
+    made.filters["comment"] = names.comment
+    made.globals |= {"mark": f"{MARK} {__version__}", "queries": QUERIES, "search_runtime": _SEARCH_RUNTIME}
+    return made
 
 
 def packaged(folder: str, name: str) -> str:
@@ -46,13 +46,7 @@ def render(template: str, signature: Signature, **record: Any) -> str:
     """Fill in a template. Each one has the signature, the job, and the model's prefix in both cases."""
     name = signature.name
     known = {"signature": signature, "job": signature.job, "name": name, "NAME": name.upper()}
-    return _environment().get_template(template).render(known | record)
-
-
-def lanes_text(image: Image) -> str:
-    """The part of the host's glue that depends on the image. It may be empty."""
-    found = lanes(image)
-    return render("lanes.c.j2", image.signature, lanes=found, width=LANES) if found else ""
+    return environment().get_template(template).render(known | record)
 
 
 def glue(signature: Signature, lanes: str) -> str:
@@ -60,26 +54,33 @@ def glue(signature: Signature, lanes: str) -> str:
     return render("host.c.j2", signature, lanes=lanes, width=LANES)
 
 
-def library(image: Image) -> dict[str, str]:
-    """The text of each file, by name."""
-    signature, job = image.signature, image.program.job
+def library(program: MachineProgram) -> tuple[dict[str, str], str]:
+    """The text of each file, by name; and the part of the host's glue that depends on the program, or else nothing."""
+    job = program.interface.job
+    signature = Signature(job)
+    printer = Printer(program, signature.name)
     words = shlex.join(replace(job.options, name=None).arguments()) or "the defaults"
-    options = textwrap.wrap(names.comment(words, 2000), 100, break_on_hyphens=False)
     record = {
-        "image": image,
+        "program": program,
+        "number": program.number,
+        "print": printer,
         "identity": hashlib.sha256(ascii((__version__, job.network.digest, job.options)).encode()).hexdigest()[:8],
-        "options": options,
-        "search_runtime": search.RUNTIME,
-        "converters": converters(signature),
-        "test": self_test(signature, image.context.arrays.pool.values()) if job.options.self_test else None,
-        "unrolled": image.program.tuning.vectors and len(signature.variables) <= _UNROLLED_VARIABLES,
+        "options": textwrap.wrap(names.comment(words, 2000), 100, break_on_hyphens=False),
+        "test": self_test(signature, program) if job.options.self_test else None,
     }
-    runtime = ["core", "evidence", "cells", "walk", "strided", "numbers", image.number.wide.header]
-    runtime += ["filter"] if job.transition else []
-    runtime += search.RUNTIME if image.search else []
-    return {
+    files = {
         f"{signature.name}.h": render("model.h.j2", signature, **record),
         f"{signature.name}.c": render("model.c.j2", signature, **record),
         "CMakeLists.txt": render("CMakeLists.txt.j2", signature),
-        **{f"cgc_{part}.h": f"/* {MARK}. */\n" + packaged("runtime_c", f"cgc_{part}.h") for part in runtime},
+        **{f"cgc_{part}.h": f"/* {MARK}. */\n" + packaged("runtime_c", f"cgc_{part}.h") for part in _runtime(program)},
     }
+    found = lanes(program, printer)
+    return files, render("lanes.c.j2", signature, lanes=found, width=LANES) if found else ""
+
+
+def _runtime(program: MachineProgram) -> list[str]:
+    """The headers that go with a program. Some are included only under a switch."""
+    parts = ["core", "numbers", program.number.wide.header, "evidence", "cells", "nodes", "walk", "native", "code"]
+    parts += ["in_place"] * bool(program.number.wide.words) + ["tape"] * bool(program.tape)
+    parts += ["soft"] * bool(program.switches["SOFT_INPUTS"]) + ["filter"] * bool(program.started)
+    return parts + list(_SEARCH_RUNTIME) * bool(program.search)

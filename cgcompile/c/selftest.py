@@ -2,20 +2,20 @@
 
 import math
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from cgcompile.c.signature import Signature
-from cgcompile.machine.arrays import Array
+from cgcompile.machine.program import MachineProgram
+from cgcompile.machine.self_test import CASES, CHECKED, PROBES, answer_structs
+from cgcompile.machine.structs import Struct
 from cgcompile.model.errors import OptionError
+from cgcompile.queries.record import STATES, Query
 from cgcompile.reference import eliminator, unroll
 from cgcompile.reference.sampling import sample
 
-CASES = 3
-_DRAWS = 200
-PROBES = 8  # posteriors checked in a case
+_DRAWS = 200  # of joint states, among which a Markov network has some that are possible
 _TOLERANCE = 5e-4  # of a posterior, and relative of a probability
 
 
@@ -35,9 +35,10 @@ class SelfTest:
     codes: list[list[int]]
     answers: dict[str, list[Known]]
     checksum: int
+    types: tuple[Struct, ...]
 
 
-def self_test(signature: Signature, arrays: Iterable[Array]) -> SelfTest:
+def self_test(signature: Signature, program: MachineProgram) -> SelfTest:
     """Work out the self-test. Its cases observe none, half and all of the optional inputs."""
     job = signature.job
     rng = np.random.default_rng(0)
@@ -52,20 +53,21 @@ def self_test(signature: Signature, arrays: Iterable[Array]) -> SelfTest:
         seen = {variable for variable in job.inputs if rng.random() < share}.union(job.required)
         codes.append([row[variable] + 1 if variable in seen else 0 for variable in job.inputs] or [0])
         evidence = {job.network.variables[v].name: job.network.variables[v].states[row[v]] for v in sorted(seen)}
-        for query in job.queries:
-            answers[query].append(_known(signature, query, evidence))
-    return SelfTest(codes, answers, zlib.crc32(b"".join(array.data for array in arrays)))
+        for query in signature.queries:
+            answers[query.name].append(_known(signature, query, evidence))
+    checksum = zlib.crc32(b"".join(np.asarray(array.items).tobytes() for array in program.checked_arrays))
+    return SelfTest(codes, answers, checksum, (CHECKED, *answer_structs(signature)))
 
 
-def _known(signature: Signature, query: str, evidence: eliminator.Evidence) -> Known:
+def _known(signature: Signature, query: Query, evidence: eliminator.Evidence) -> Known:
     job = signature.job
-    outputs = [job.network.variables[variable].name for variable in job.outputs]
-    if query in ("mpe", "map"):
-        answer = eliminator.Answer(eliminator.best(job.network, evidence, outputs if query == "map" else None), {})
+    wanted = [job.network.variables[variable].name for variable in query.wanted(job)]
+    if query.result == STATES:
+        answer = eliminator.Answer(eliminator.best(job.network, evidence, wanted), {})
     elif job.transition:
-        answer = unroll.filtered(job.network, job.transition.before, [evidence], outputs)
+        answer = unroll.filtered(job.network, job.transition.before, [evidence], wanted)
     else:
-        answer = eliminator.infer(job.network, evidence, outputs if query == "posteriors" else ())
+        answer = eliminator.infer(job.network, evidence, wanted)
     posteriors = [float(p) for posterior in answer.posteriors.values() for p in posterior]
     macro = f"{signature.name.upper()}_PROBABILITY"
     probes = [

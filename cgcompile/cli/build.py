@@ -12,6 +12,6 @@ def execute(arguments: argparse.Namespace) -> int:
     report = model.report
     print(
         f"{arguments.folder}: {model.signature.name} for {report.target}, {report.number}: "
-        f"at most {report.ram_bytes:,} bytes of RAM, and about {report.flash_bytes:,} of flash"
+        f"at most {report.ram_bytes:,} bytes of RAM, and {report.flash_bytes:,} of flash"
     )
     return 0

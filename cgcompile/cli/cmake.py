@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from cgcompile.c.optimisation import optimisation_flag
 from cgcompile.cli.options import read_options
+from cgcompile.machine.optimisation import optimisation_flag
 from cgcompile.model.errors import BudgetError
 
 

@@ -63,6 +63,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--threads", type=int, default=1, metavar="N", help="threads for --cases")
     run.add_argument("--step-limit", type=int, metavar="N", help="stop branch and bound after N steps")
     commands["verify"].add_argument("--cases", type=int, metavar="N", help="how many cases of evidence to try")
+    commands["verify"].add_argument("--cc", metavar="COMPILER", help="build for the target with this gcc or clang")
+    commands["verify"].add_argument("--cflags", default="", help='further flags for that build, as in --cflags="-Os"')
     cmake = subparsers.add_parser("cmake")  # for cgcompile_add_model() alone: with no help, it is not listed
     cmake.add_argument("--debug", action="store_true")
     cmake.add_argument("object", nargs="?")

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
+from cgcompile.budget.curve import curve
 from cgcompile.cli.common import print_json, progress_bar, read_job
 from cgcompile.host.output import write_all
-from cgcompile.pipeline import Compiler
+from cgcompile.pipeline import compile_to_machine
 from cgcompile.report.figures import report
 from cgcompile.report.text import curve_text, plan_text
 
@@ -14,20 +15,19 @@ def execute(arguments: argparse.Namespace) -> int:
     """Show what the model will cost."""
     job = read_job(arguments)
     with progress_bar() as meter:
-        compiler = Compiler(job, meter)
-        image = compiler.image()
-        curve = compiler.curve(image) if arguments.curve or arguments.html else []
-    figures = report(image)
+        compiled = compile_to_machine(job, meter)
+        points = curve(compiled.build, compiled.planners) if arguments.curve or arguments.html else []
+    figures = report(compiled.build)
     if arguments.html:
         from cgcompile.report.page import page
 
         path = Path(arguments.html)
-        write_all(path.parent, {path.name: page(image, figures, curve)})
+        write_all(path.parent, {path.name: page(compiled.build.program, figures, points)})
     if arguments.json:
-        points = [{"ram_bytes": ram, "work": work} for ram, work in curve]
-        print_json(figures.as_dict() | ({"curve": points} if curve else {}))
+        records = [{"ram_bytes": ram, "work": work} for ram, work in points]
+        print_json(figures.as_dict() | ({"curve": records} if points else {}))
     else:
         print(plan_text(figures))
         if arguments.curve:
-            print("\n" + curve_text(curve))
+            print("\n" + curve_text(points))
     return 0

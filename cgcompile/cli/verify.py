@@ -11,7 +11,7 @@ _FAILURES_SHOWN = 8
 def execute(arguments: argparse.Namespace) -> int:
     """Verify the model. The exit code is 1 if it fails."""
     model = compiled(read_job(arguments))
-    found = verify(model, arguments.cases, model.job.options.seed)
+    found = verify(model, arguments.cases, model.job.options.seed, arguments.cc, arguments.cflags)
     if arguments.json:
         print_json(found.as_dict())
     else:
@@ -30,11 +30,13 @@ def _text(name: str, found: Verification) -> str:
         f"(tolerance {found.tolerance:.0e})",
     ]
     if found.counts is not None:
-        count = f"{found.instructions:,} instructions" if found.cycles is None else f"{found.cycles:,} cycles"
+        unit = "instructions" if found.cycles is None else "cycles"
+        planned = f" (planned {found.planned_worst_instructions:,})" if found.planned_worst_instructions else ""
         lines += [
             f"  flash   {found.flash_bytes:,} bytes (planned {found.planned_flash_bytes:,})",
             f"  RAM     {found.ram_bytes:,} bytes, {found.stack_bytes:,} of them stack "
             f"(planned {found.planned_ram_bytes:,})",
-            f"  a call  at most {count} in these cases, emulated",
+            f"  a call  at most {found.cycles or found.instructions or 0:,} {unit} in these cases, emulated",
+            f"  worst   {found.worst_instructions or 0:,} {unit} on the longest path{planned}",
         ]
     return "\n".join(lines)

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from cgcompile.model.errors import ToolError
+from cgcompile.model.errors import OptionError, ToolError
 
 # Sums may be reordered, so that they vectorise. That changes rounding only: no term is negative.
 _FAST = "-O2 -ftree-vectorize -ffp-contract=fast -fassociative-math -fno-signed-zeros -fno-trapping-math"
@@ -22,9 +22,17 @@ def find(program: str, package: str) -> str:
     return path
 
 
-def host_compiler() -> list[str]:
-    """The command of this machine's C compiler: $CC, or the first of cc, gcc and clang."""
-    program, *arguments = shlex.split(os.environ.get("CC", "")) or [
+def words(text: str) -> list[str]:
+    """A command or flags, split as a shell would split them."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise OptionError(f"cannot read {text!r}: {error}") from None
+
+
+def host_compiler(given: str | None = None) -> list[str]:
+    """The command of this machine's C compiler: as given, or $CC, or the first of cc, gcc and clang."""
+    program, *arguments = words(given or os.environ.get("CC", "")) or [
         next(filter(shutil.which, ("cc", "gcc", "clang")), "gcc")
     ]
     return [find(program, "gcc"), *arguments]

@@ -2,46 +2,54 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cgcompile.etree.tree import Scope
-from cgcompile.model.network import Floats
+from cgcompile.schedule.access import Access
 
 ZERO, ONE = 0, 1
 OPERATIONS = ("mul", "add", "fma", "max")
-Block = tuple[Scope, NDArray[np.int64]]  # axes, and the node of each cell
+Block = tuple[Scope, NDArray[np.int64]]  # axes, and the value of each cell
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The place of a row of ones and zeros: the states of `variable` that the evidence allows."""
+
+    variable: int
 
 
 class Circuit:
-    """Scalar nodes, each after its operands: ("const", value), ("load", place, index), or an operation."""
+    """Scalar values, each after its operands: ("const", value), ("load", place, index), or an operation."""
 
     def __init__(self, smallest: float) -> None:
         self.smallest = smallest  # of the constants that can be written down
-        self.nodes: list[tuple[Any, ...]] = []
+        self.values: list[tuple[Any, ...]] = []
         self._numbers: dict[tuple[Any, ...], int] = {}
         self.const(0.0)
         self.const(1.0)
 
-    def _node(self, *node: Any) -> int:
-        number = self._numbers.setdefault(node, len(self.nodes))
-        if number == len(self.nodes):
-            self.nodes.append(node)
+    def _value(self, *definition: Any) -> int:
+        number = self._numbers.setdefault(definition, len(self.values))
+        if number == len(self.values):
+            self.values.append(definition)
         return number
 
     def const(self, value: float) -> int:
         """A constant."""
-        return self._node("const", value)
+        return self._value("const", value)
 
     def load(self, place: Hashable, index: int) -> int:
         """A value read from memory."""
-        return self._node("load", place, index)
+        return self._value("load", place, index)
 
     def constant_of(self, number: int) -> float | None:
-        """A node's value, if it is known."""
-        return self.nodes[number][1] if self.nodes[number][0] == "const" else None
+        """A value's number, if it is known at compile time."""
+        return self.values[number][1] if self.values[number][0] == "const" else None
 
     def mul(self, a: int, b: int) -> int:
         """a * b."""
@@ -51,7 +59,7 @@ class Circuit:
         x, y = self.constant_of(a), self.constant_of(b)
         if x is not None and y is not None and self.smallest <= x * y <= 1 / self.smallest:
             return self.const(x * y)
-        return self._node("mul", a, b)
+        return self._value("mul", a, b)
 
     def reduce(self, a: int, b: int, maximise: bool = False) -> int:
         """a + b, or the larger."""
@@ -61,21 +69,32 @@ class Circuit:
         x, y = self.constant_of(a), self.constant_of(b)
         if x is not None and y is not None and x + y <= 1 / self.smallest:
             return self.const(max(x, y) if maximise else x + y)
-        return self._node("max" if maximise else "add", a, b)
+        return self._value("max" if maximise else "add", a, b)
 
     def _accumulate(self, total: int, a: int, b: int, maximise: bool) -> int:
         if maximise or total == ZERO or min(a, b) <= ONE or None not in (self.constant_of(a), self.constant_of(b)):
             return self.reduce(total, self.mul(a, b), maximise)
-        return self._node("fma", min(a, b), max(a, b), total)
+        return self._value("fma", min(a, b), max(a, b), total)
 
-    def table(self, place: Hashable, columns: Floats, indices: Iterable[int]) -> list[int]:
-        """Nodes for cells of a table. `columns[cell]` holds every value that a cell can take as `place` moves."""
-        steady = (columns == columns[:, :1]).all(axis=1).tolist()
+    def block(self, access: Access, place: Hashable, loops: Scope, sizes: Scope, constants: bool = True) -> Block:
+        """The values that read a source at `place`, for each joint state of those of `loops` that it has.
+
+        A table's cell is a constant if it is the same wherever `place` moves to. Without `constants`, only zeros and
+        ones are, and so statements that differ only in their tables get the same code.
+        """
+        axes = tuple(axis for axis in access.strides if axis in loops)
+        indices = access.indices(axes, sizes)
+        flat = indices.ravel().tolist()
+        if access.view is None:
+            return axes, np.array([self.load(place, index) for index in flat]).reshape(indices.shape)
+        columns = access.columns(axes)
+        steady = (columns == columns[:, :1]).all(axis=1) & (constants | np.isin(columns[:, 0], (0, 1)))
         first: dict[bytes, int] = {}
-        return [
+        values = [
             self.const(float(column[0])) if same else self.load(place, first.setdefault(column.tobytes(), index))
-            for column, same, index in zip(columns, steady, indices, strict=True)
+            for column, same, index in zip(columns, steady.tolist(), flat, strict=True)
         ]
+        return axes, np.array(values).reshape(indices.shape)
 
     def contract(
         self,
@@ -124,13 +143,13 @@ class Circuit:
         return results
 
     def needed(self, results: Iterable[int]) -> set[int]:
-        """The nodes that `results` depend on, themselves included."""
+        """The values that `results` depend on, themselves included."""
         found, pending = set(), list(results)
         while pending:
             if (number := pending.pop()) not in found:
                 found.add(number)
-                if self.nodes[number][0] in OPERATIONS:
-                    pending += self.nodes[number][1:]
+                if self.values[number][0] in OPERATIONS:
+                    pending += self.values[number][1:]
         return found
 
 

@@ -1,56 +1,41 @@
-"""The RAM and flash that an image takes on its target.
+"""The flash and RAM that a machine program takes on its target."""
 
-Data is counted exactly. Code and stack depend on the C compiler: the costs of stack below lie above every frame that
-gcc was seen to make, and benchmarks/footprint.py checks them.
-"""
-
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
-from cgcompile.c.selftest import CASES
-from cgcompile.machine.code_size import code_bytes
-from cgcompile.machine.image import Image
-from cgcompile.machine.layouts import struct_bytes
-from cgcompile.machine.readings import converters
-from cgcompile.machine.specialise import shared_addresses
+from cgcompile.machine import routines
+from cgcompile.machine.cost import CostModel
+from cgcompile.machine.data import Array
+from cgcompile.machine.measured import Routine
+from cgcompile.machine.operations import Call, Function, each
+from cgcompile.machine.program import MachineProgram, Passes
+from cgcompile.machine.self_test import self_test_bytes
+from cgcompile.machine.structs import alignment_of, size_of
 
-
-@dataclass(frozen=True)
-class Costs:
-    """Bytes of stack on one kind of processor."""
-
-    frames: int  # the entry function, the walker or a kernel, and the helpers below that, without their arrays
-    long_cells: int  # what eight-byte arithmetic adds to those
-    wrapper: int  # each further function on the way down
-    search: int  # what branch and bound takes in place of the walker's arrays
-
-
-COSTS = {
-    "host": Costs(1024, 0, 128, 840),
-    "cortex-m0": Costs(280, 88, 64, 340),
-    "cortex-m3": Costs(272, 40, 64, 360),
-    "cortex-m4f": Costs(272, 40, 64, 360),
-    "cortex-m7": Costs(272, 40, 64, 360),
-    "rv32": Costs(368, 16, 64, 260),
-    "atmega328p": Costs(180, 90, 32, 220),
-    "atmega2560": Costs(204, 66, 32, 220),
-}
+# A routine's size was measured for a few models. Another's constants can need longer instructions, and it is padded.
+_SIZE_MARGIN, _PADDING = 1.03, 6
+_SEARCH_MARGIN = 1.12  # the search's functions are fitted to each model by the C compiler, so they vary more
+_FRAME_MARGIN = 16  # on the whole stack, for the same reason
+_HOST_CODE = 2  # a desktop's code, over Thumb-2; a rough figure, as it is not measured
+_HOST_STACK = 2048  # and its frames, apart from the locals of its straight-line code
 
 
 @dataclass(frozen=True)
 class Footprint:
     """Bytes on the target."""
 
-    cell_bytes: int  # of the widest cells in the workspace
     cells: int  # the part of the workspace that the queries share
     workspace: int
-    interface: int  # evidence and the largest result
+    caller: int  # evidence, the largest result, and a filter's belief
     stack: int
     flash: dict[str, int]  # by what it holds
 
     @property
     def ram_bytes(self) -> int:
         """All that one call needs."""
-        return self.workspace + self.interface + self.stack
+        return self.workspace + self.caller + self.stack
 
     @property
     def flash_bytes(self) -> int:
@@ -58,67 +43,106 @@ class Footprint:
         return sum(self.flash.values())
 
 
-def _stack(image: Image, interface: int, pointer: int) -> int:
-    """The deepest chain of frames. `pointer` is the size of a pointer into flash."""
-    job, number = image.program.job, image.number
-    costs, word = COSTS[job.target.name], job.target.pointer_bytes
-    cell = number.fastest.cell_bytes
-    walker = (image.nest + 1) * pointer + image.spans * 5 * word
-    local = cell * max((function.values for function in image.functions), default=0)
-    shared = max((shared_addresses(stage) for routine in image.routines for stage in routine.stages), default=0)
-    held = word * (shared + 4 * image.nest) * bool(image.functions)  # by a pass, across its calls
-    wrappers = (
-        (bool(image.wide) or any(len(routine.stages) > 1 for routine in image.routines))
-        + bool(job.soft or job.transition)  # these make a frame about twice as large
-        + ("mpe" in job.queries)
-        + 2 * job.options.self_test
+def footprint(program: MachineProgram, costs: CostModel) -> Footprint:
+    """What `program` takes."""
+    target, linked = costs.target, _Linked(program, costs)
+    scale = 1 if target.is_chip else _HOST_CODE
+    # Each array is a section of its own, which the linker aligns to a word, or to its own type if that is larger.
+    word = 2 if target.family == "avr" else 4
+
+    def size(arrays: Iterable[Array]) -> int:
+        padding = {array: alignment_of(array.type, target) - word for array in arrays}
+        return sum(math.ceil(array.bytes(target) / word) * word + max(more, 0) for array, more in padding.items())
+
+    tape = [program.tape.words] if program.tape else []
+    structs = [
+        array
+        for array in program.arrays
+        if array.label.endswith(("nodes", "axes", "factors")) and isinstance(array.items, tuple)
+    ]
+    bounds = sum(len(converter.bounds) for converter in program.converters) * program.number.bytes
+    code = math.ceil(scale * sum(costs.of_function(function).bytes for function in program.functions))
+    specialised = code * (
+        len(program.functions) > len(program.passes) or not program.switches["FAST_WALK"] or bool(tape)
     )
-    frames = costs.frames + costs.long_cells * ((cell > 4) + (cell > 8)) + costs.wrapper * wrappers
-    return frames + held + max(walker, local, costs.search * bool(image.search)) + interface * job.options.self_test
-
-
-def footprint(image: Image) -> Footprint:
-    """What `image` takes."""
-    job, number, signature = image.program.job, image.number, image.signature
-    target, widths = job.target, image.widths
-    entry, state, word = number.bytes, signature.state_bytes, target.pointer_bytes
-    pointer = 3 if target.name == "atmega2560" else word
-
-    def struct(*members: tuple[int, int]) -> int:
-        return struct_bytes(target, *members)
-
-    cells = max(image.plain_cells * entry, image.wide_cells * image.wide_cell[1])
-    alignment = max(entry if image.plain_cells else 1, image.wide_cell[0] if image.wide_cells else 1)
-    if image.search:
-        alignment, cells = map(max, (alignment, cells), image.search.memory)
-    workspace = struct(
-        (alignment, cells + -cells % (1 if target.family == "avr" else alignment)), (state, image.registers * state)
-    )
-
-    nodes = image.nodes
-    node = struct((pointer, 5 * pointer), (widths["index"], 4 * widths["index"]), (1, 3))
-    axis = struct((widths["slot"], widths["slot"]), (state, state), (widths["stride"], 3 * widths["stride"]))
-    table = struct((pointer, (1, 2, 4)[image.packing] * pointer), (1, (0, 1, 5)[image.packing]))
-    descriptors, origins = image.descriptors
-    descriptor = struct((widths["place"], 2 * widths["place"]), (state, 2 * state), (1, 1))
-
-    interface = signature.evidence_bytes + max(map(signature.result_bytes, job.queries))
-    search_structs = image.search.struct_bytes if image.search else 0
-    bounds = entry * sum(len(converter.bounds) for converter in converters(signature))
-    test_codes = CASES * state * len(job.inputs) * job.options.self_test
-    code = code_bytes(image)
-    specialised = code["chunks"] + code["kernels"] + code["passes"] if image.functions else 0
     return Footprint(
-        cell_bytes=image.wide_cell[1] if image.wide_cells else entry,
-        cells=cells,
-        workspace=workspace,
-        interface=interface,
-        stack=_stack(image, interface, pointer),
+        cells=size_of(program.workspace.cells, target),
+        workspace=size_of(program.workspace.struct, target),
+        caller=program.interface.caller_bytes,
+        stack=linked.stack() if target.is_chip else _host_stack(program),
         flash={
-            "tables": image.context.arrays.bytes + table * len(nodes.tables),
-            "node structs": node * len(nodes.nodes) + axis * len(nodes.axes) + search_structs,
-            "variables": descriptor * len(descriptors) + state * len(origins) + bounds + test_codes,
-            "specialised code": specialised,
-            "runtime": sum(code.values()) - specialised,
+            "tables": size(array for array in program.arrays if array not in (*tape, *structs)),
+            "node structs": size(structs),
+            "variables": size([program.variables, program.origins]) + bounds + self_test_bytes(program),
+            "specialised code": specialised + size(tape),
+            "runtime": scale * linked.bytes() + code - specialised,
         },
     )
+
+
+def _host_stack(program: MachineProgram) -> int:
+    locals_ = max((sum(1 for _ in each(function.body)) for function in program.functions), default=0)
+    tested = program.interface.caller_bytes * program.interface.job.options.self_test
+    return _HOST_STACK + program.number.bytes * locals_ + tested
+
+
+class _Linked:
+    """The routines that a linker would keep."""
+
+    def __init__(self, program: MachineProgram, costs: CostModel) -> None:
+        self.program, self.costs, self.absent = program, costs, routines.absent(program)
+        self.depth = cache(self._depth)
+        self.function_depth = cache(self._function_depth)
+
+    def routine(self, name: str, passes: Passes | None = None) -> Routine:
+        return self.costs.measured.routine(name, routines.features(self.program, name, passes))
+
+    def callees(self, routine: Routine) -> list[str]:
+        return [name for name in routine.calls if name not in self.absent]
+
+    def bytes(self) -> int:
+        program = self.program
+        kept = [self.routine(name, passes) for passes in program.passes for name in routines.entries(passes)]
+        kept += map(self.routine, routines.public(program))
+        pending = [name for routine in kept for name in self.callees(routine)]
+        pending += [name for function in program.functions for name in routines.called_by(function, program)]
+        pending += ["cgc_wide_walk"] * any(passes.wide for passes in program.passes)
+        shared: dict[str, Routine] = {}
+        while pending:
+            if (name := pending.pop()) not in shared:
+                shared[name] = self.routine(name)
+                pending += self.callees(shared[name])
+        search = self.routine(routines.SEARCH).bytes * (_SEARCH_MARGIN - _SIZE_MARGIN) if program.search else 0
+        own = sum(routine.bytes * _SIZE_MARGIN + _PADDING for routine in (*kept, *shared.values()))
+        return math.ceil(own + search) + self.routine(routines.HELPERS).bytes
+
+    def _below(self, routine: Routine) -> int:
+        return max(map(self.depth, self.callees(routine)), default=0)
+
+    def _depth(self, name: str) -> int:
+        routine = self.routine(name)
+        return routine.frame + self._below(routine)
+
+    def _function_depth(self, function: Function) -> int:
+        called = {operation.function for operation, _, _ in each(function.body) if isinstance(operation, Call)}
+        below = [*map(self.function_depth, called), *map(self.depth, routines.called_by(function, self.program))]
+        return self.costs.frame_of(function) + max(below, default=0)
+
+    def _query_depth(self, passes: Passes) -> int:
+        fast = self.function_depth(passes.fast) if passes.fast else 0
+        depth = self.depth("cgc_wide_walk") if passes.wide else fast
+        for name in reversed(routines.entries(passes)):
+            routine = self.routine(name, passes)
+            depth = routine.frame + max(depth, self._below(routine), fast if name.startswith("plain") else 0)
+        return depth + (self.routine("NAME_mpe_limited").frame if passes.query.can_search else 0)
+
+    def stack(self) -> int:
+        """The deepest chain of frames."""
+        program = self.program
+        others = [self.depth(name) for name in routines.public(program) if name != routines.SELF_TEST]
+        depth = max([*map(self._query_depth, program.passes), *others])
+        if program.interface.job.options.self_test:  # it holds evidence and a result of its own
+            test = self.routine(routines.SELF_TEST)
+            depth = test.frame + program.interface.caller_bytes + max(depth, self._below(test))
+        helpers = self.costs.core.helper_stack * bool(self.routine(routines.HELPERS).bytes)
+        return depth + helpers + _FRAME_MARGIN

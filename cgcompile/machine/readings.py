@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from cgcompile.arithmetic.record import Entry
-from cgcompile.c.signature import Signature
+from cgcompile.machine.interface import Interface
 
 _LEAST, _MOST = -(2**31), 2**31 - 1  # of a reading under `int`
 _UNITS = {10**3: "thousandths", 10**6: "millionths", 10**9: "billionths"}
@@ -20,30 +20,26 @@ class Converter:
     States that no reading of the type can reach are left off the end.
     """
 
-    function: str
     variable: int
-    constant: str  # the variable's
-    comment: str
     scale: int  # a reading is this many times the quantity that the model's bounds measure
-    bounds: list[str]
+    bounds: tuple[str, ...]
+
+    @property
+    def unit(self) -> str | None:
+        """The name of its scale, unless that is one."""
+        return _UNITS.get(self.scale)
 
 
-def converters(signature: Signature) -> list[Converter]:
+def converters(interface: Interface) -> tuple[Converter, ...]:
     """One for each input that has bounds. Under `int`, bounds with fractions get a second, in a smaller unit."""
-    job, number, found = signature.job, signature.number, []
-    constants = {v: signature.constants[job.network.variables[v].name,] for v in job.bounds}
-    stems = {v: f"{signature.name}_state_of_{own[len(signature.name) + 1 :].lower()}" for v, own in constants.items()}
-    for variable, bounds in job.bounds.items():
-        about = f"{job.network.variables[variable].name}, from {bounds[0]:g} to {bounds[-1]:g}"
-        literals = _real_bounds(bounds, number.mantissa) if number.is_real else _whole_bounds(bounds, 1)
-        found.append(Converter(stems[variable], variable, constants[variable], about, 1, literals))
-        if not number.is_real and (scale := _scale(bounds)) > 1:
-            function = f"{stems[variable]}_{_UNITS[scale]}"
-            while function in stems.values():
-                function += "_of"
-            about = f"the same, in {_UNITS[scale]}"
-            found.append(Converter(function, variable, constants[variable], about, scale, _whole_bounds(bounds, scale)))
-    return found
+    number, found = interface.number, []
+    for variable, bounds in interface.job.bounds.items():
+        if number.is_real:
+            found.append(Converter(variable, 1, tuple(_real_bounds(bounds, number.mantissa))))
+        else:
+            scales = dict.fromkeys((1, _scale(bounds)))
+            found += [Converter(variable, scale, tuple(_whole_bounds(bounds, scale))) for scale in scales]
+    return tuple(found)
 
 
 def _times(bound: float, scale: int) -> Decimal:

@@ -11,20 +11,20 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cgcompile.model.network import Floats
+from cgcompile.machine.structs import Member, Struct, size_of, unsigned, width
+from cgcompile.model.network import Floats, Ints
+from cgcompile.model.targets import Target
 from cgcompile.transforms.factors import Factor
 
-Ints = NDArray[np.int64]
-BAND_BYTES = 8
-_READER_BYTES = 120
+BAND = Struct(
+    "cgc_band_t",
+    (Member(unsigned(4), "start"), Member(unsigned(2), "first"), Member(unsigned(2), "count")),
+    "The cells of a row that lie between its leading and its trailing zeros.",
+)
+_READER_BYTES, _FIELD_BYTES = 120, 8  # about what a level of packing adds to the runtime, and to each table's struct
+_LEAST_FOR_ROWS = 32  # cells; a smaller table cannot win back its index of rows
 _PALETTE_COST, _ROW_COST = 1.0, 3.0  # the extra time of one read, in plain reads
-
-
-def width(count: int) -> int:
-    """The bytes of the narrowest unsigned type that can number `count` things."""
-    return 1 if count <= 2**8 else 2 if count <= 2**16 else 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,11 @@ class Stored:
     shares_palette: bool = False
 
     @property
+    def is_plain(self) -> bool:
+        """Whether `values` is simply the table."""
+        return self.codes is None and self.rows is None
+
+    @property
     def shift(self) -> int:
         """The bits of an index that hold the column."""
         return max(self.columns - 1, 0).bit_length()
@@ -48,21 +53,23 @@ class Stored:
         """The extra time of one read."""
         return _PALETTE_COST * (self.codes is not None) + _ROW_COST * (self.rows is not None)
 
-    def bytes(self, entry_bytes: int) -> int:
+    def bytes(self, entry_bytes: int, target: Target) -> int:
         """The size of its own arrays."""
         total = 0 if self.shares_palette else self.values.size * entry_bytes
         for numbers in (self.codes, self.rows):
             total += 0 if numbers is None else numbers.size * width(int(numbers.max()) + 1)
-        return total + (0 if self.bands is None else len(self.bands) * BAND_BYTES)
+        return total + (0 if self.bands is None else len(self.bands) * size_of(BAND, target))
 
-    def strides(self, shape: tuple[int, ...]) -> list[int]:
-        """The stride of each axis of a table of this shape."""
-        padded = shape if self.rows is None else (*shape[:-1], 1 << self.shift)
-        return [math.prod(padded[axis + 1 :]) for axis in range(len(shape))]
+    @property
+    def indices(self) -> int:
+        """One more than the largest index that reads it."""
+        if self.rows is not None:
+            return len(self.rows) << self.shift
+        return self.values.size if self.codes is None else self.codes.size
 
 
 def choose_storage(
-    reads: Mapping[Factor, float], plain: Collection[Factor], entry_bytes: int, price: float
+    reads: Mapping[Factor, float], plain: Collection[Factor], entry_bytes: int, target: Target, price: float
 ) -> dict[Factor, Stored]:
     """The cheapest storage for each table, when the time of one plain read costs `price` bytes.
 
@@ -85,7 +92,7 @@ def choose_storage(
         ]
 
         def cost(stored: Stored, count: float) -> float:
-            return stored.bytes(entry_bytes) + price * count * stored.read_cost
+            return stored.bytes(entry_bytes, target) + price * count * stored.read_cost
 
         def cheapest(rows: bool) -> list[Stored]:
             return [
@@ -93,23 +100,29 @@ def choose_storage(
                 for own, count in zip(ways, counts, strict=True)
             ]
 
-        def total(plan: list[Stored]) -> float:
+        def total(ways: list[Stored]) -> float:
             """With what any use of a kind of packing adds: its reader, and its fields in every table's struct."""
-            shared = everything.size * entry_bytes * any(stored.shares_palette for stored in plan)
-            return shared + packing(plan) * (_READER_BYTES + 8 * len(plan)) + sum(map(cost, plan, counts))
+            shared = everything.size * entry_bytes * any(stored.shares_palette for stored in ways)
+            return shared + packing(ways) * (_READER_BYTES + _FIELD_BYTES * len(ways)) + sum(map(cost, ways, counts))
 
         chosen = min(chosen, cheapest(False), cheapest(True), key=total)
     return {factor: stored for group, stored in zip(groups.values(), chosen, strict=True) for factor in group}
 
 
-def packing(plan: Iterable[Stored]) -> int:
+def least_bytes(table: Factor, entry_bytes: int, target: Target) -> int:
+    """The size of a table when it is packed as hard as it can be."""
+    values = np.atleast_1d(table.values)
+    return min(way.bytes(entry_bytes, target) for way in _ways(values.reshape(-1, values.shape[-1]), None))
+
+
+def packing(ways: Iterable[Stored]) -> int:
     """What the runtime must be able to read: 0 for plain arrays, 1 for palettes too, 2 for rows too."""
-    return max((2 if stored.rows is not None else int(stored.codes is not None) for stored in plan), default=0)
+    return max((2 if stored.rows is not None else int(stored.codes is not None) for stored in ways), default=0)
 
 
 def _ways(table: Floats, palette: Floats | None) -> list[Stored]:
     ways = [Stored(table.ravel())]
-    if table.size >= 32 and table.shape[1] < 2**16:
+    if table.size >= _LEAST_FOR_ROWS and table.shape[1] < 2**16:
         numbers: dict[bytes, int] = {}
         rows = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in table])
         distinct = table[np.unique(rows, return_index=True)[1]]

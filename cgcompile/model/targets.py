@@ -16,6 +16,16 @@ class Target:
     ram: int | None = None
     flash: int | None = None
 
+    @property
+    def is_chip(self) -> bool:
+        """Whether its code is planned to the instruction, which a desktop's is not."""
+        return self.family != "host"
+
+    @property
+    def rom_pointer_bytes(self) -> int:
+        """The size of a pointer to constants. An AVR needs a third byte to reach past 64 KB."""
+        return 3 if self.family == "avr" and (self.flash or 0) > 2**16 else self.pointer_bytes
+
 
 def _arm(name: str, number: str, hardware: tuple[str, ...], flags: str) -> Target:
     return Target(name, "arm", number, hardware, 4, ("-mthumb", *flags.split()))

@@ -10,7 +10,7 @@ from cgcompile.model.job import Job
 class Tuning:
     """The defaults are those of `--optimize size`."""
 
-    # The tree search minimises log(work) + memory_weight * log(peak + memory_floor).
+    # Annealing minimises log(work) + memory_weight * log(peak + memory_floor).
     memory_weight: float = 1.4
     memory_floor: int = 32
     work_slack: float = 1.2  # the most work, over that of min-fill
@@ -22,78 +22,87 @@ class Tuning:
     # Tables may grow to these sizes by folding a variable into them, or by merging at a node.
     fold_cells: int = 0
     merge_cells: int = 0
-    leaf_cells: int = 64  # the largest adjoint that a leaf may have, which the tree search does not count
+    leaf_cells: int = 64  # the largest adjoint that a leaf may have, which annealing does not count
     read_price: float = 0.1  # the share of the tables' plain size that packing must save to be worth twice the time
-    # Specialised code, in operations.
+    # Specialised code. A chip's is chosen to minimise log(time) + flash_weight * log(flash), up to `most_code` bytes.
+    flash_weight: float = math.inf
+    most_code: int = 0
+    chunk: int = 0  # operations in one function of straight-line code, which bounds the C compiler's time
+    # A desktop's is counted in operations.
     code: int = 0
     coverage: float = 1.0  # the share of the walker's time past which no more is specialised
     straight_whole: int = 0  # a schedule of up to this many iterations is all straight-line code
     straight_trial: int = 0  # and one of up to this many, if most of its operations turn out to be the same
     straight_statement: int = 0  # and so is any statement of up to this many
-    chunk: int = 0  # operations in one function, which bounds its stack
     tile: int = 0  # iterations unrolled inside a loop
     vectors: bool = False
+
+    @property
+    def specialises(self) -> bool:
+        """Whether any statement may get code of its own."""
+        return bool(self.code or self.most_code)
 
     @classmethod
     def of(cls, job: Job) -> "Tuning":
         """The tuning that a job starts from. A budget may push it back towards size."""
-        optimize, host = job.options.optimize, job.target.family == "host"
-        native = job.number in job.target.hardware
-        if optimize == "size":
-            # A second pass repeats the nodes of every fused fill, so a few more cells save much flash.
-            return cls() if job.queries == ("pe",) else cls(memory_floor=512, arena_floor=2048)
-        tuning = cls(
-            memory_weight=0.5,
-            memory_floor=1024,
-            work_slack=math.inf,
-            arena_weight=1.5,
-            arena_floor=1024,
-            read_price=4.0,
-        )
-        if host:
-            tuning = replace(
-                tuning,
-                memory_weight=0.25,
-                memory_floor=4096,
-                buffer_cells=2**13,
-                arena_weight=0.0,
-                read_price=math.inf,
-                leaf_cells=2048,
-                code=28_000,
-                coverage=0.997,
-                straight_whole=5000,
-                straight_statement=32,
-                chunk=1200,
-                tile=24,
-                vectors=native,
-            )
-        elif job.target.family != "avr":
-            tuning = replace(tuning, code=3500, tile=4)
-        if optimize == "balanced":
+        if job.options.optimize == "size":
+            return cls() if job.queries == ("pe",) else _SIZE_WITH_SECOND_PASS
+        if job.target.is_chip:
+            return _CHIP_SPEED if job.options.optimize == "speed" else _CHIP_BALANCED
+        tuning = replace(_DESKTOP_BALANCED, vectors=job.number in job.target.hardware)
+        if job.options.optimize == "balanced":
             return tuning
-        if host:
-            variables = len(job.network.variables)
-            return replace(
-                tuning,
-                memory_weight=0.1,
-                memory_floor=2**15,
-                fold_cells=min(2**13, 2**18 // variables),
-                merge_cells=min(2**10, 2**16 // variables),
-                code=40_000,
-                straight_trial=300_000,
-                coverage=1.0,
-            )
+        variables = len(job.network.variables)
         return replace(
             tuning,
             memory_weight=0.1,
-            memory_floor=1024,
-            buffer_cells=2048,
-            arena_weight=0.3,
-            read_price=math.inf,
-            code=20_000 if native else 4000,
+            memory_floor=2**15,
+            fold_cells=min(2**13, _FOLDED_CELLS // variables),
+            merge_cells=min(2**10, _MERGED_CELLS // variables),
+            code=40_000,
+            straight_trial=300_000,
             coverage=1.0,
-            straight_whole=12_000 if native else 3000,
-            straight_statement=32 if native else 4,
-            chunk=300,
-            tile=12 if native else 1,
         )
+
+
+# A second pass repeats the node structs of every fused fill, so a few more cells save much flash.
+_SIZE_WITH_SECOND_PASS = Tuning(memory_floor=512, arena_floor=2048)
+# On a chip, the first few KB of RAM are cheap beside the time that recomputing takes.
+_CHIP_BALANCED = Tuning(
+    memory_weight=0.5,
+    memory_floor=1024,
+    work_slack=math.inf,
+    arena_weight=1.5,
+    arena_floor=1024,
+    read_price=4.0,
+    flash_weight=3.0,
+    most_code=14_000,
+    chunk=4000,
+)
+_CHIP_SPEED = replace(
+    _CHIP_BALANCED,
+    memory_weight=0.1,
+    buffer_cells=2048,
+    arena_weight=0.3,
+    read_price=math.inf,
+    flash_weight=0.3,
+    most_code=72_000,
+)
+# A desktop's buffers may fill its caches, and its code is as much as gcc compiles in some seconds.
+_DESKTOP_BALANCED = Tuning(
+    memory_weight=0.25,
+    memory_floor=4096,
+    work_slack=math.inf,
+    buffer_cells=2**13,
+    arena_weight=0.0,
+    arena_floor=1024,
+    read_price=math.inf,
+    leaf_cells=2048,
+    chunk=1200,
+    code=28_000,
+    coverage=0.997,
+    straight_whole=5000,
+    straight_statement=32,
+    tile=24,
+)
+_FOLDED_CELLS, _MERGED_CELLS = 2**18, 2**16  # that `speed` may add to a desktop's tables, shared among the variables

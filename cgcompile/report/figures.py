@@ -1,14 +1,15 @@
 """The figures of a compiled model: the keys of `plan --json`."""
 
+import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from cgcompile.bnb.method import SCHEDULE, SEARCH
-from cgcompile.bnb.plan import SearchPlan
-from cgcompile.budget.plan import Program, Query
-from cgcompile.machine.footprint import footprint
-from cgcompile.machine.image import Image
+from cgcompile.budget.flash import Build
+from cgcompile.machine.longest_path import longest_path
+from cgcompile.machine.program import MachineProgram, Passes
 from cgcompile.report.spaces import search_spaces
+from cgcompile.schedule.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Report:
     ibound: int | None
     work: int
     worst_work: int
+    worst_instructions: int | None  # cycles on AVR; None on the host, and for a search
     wide_pass: bool
     cache_cells: dict[str, int]
     width: int
@@ -42,18 +44,16 @@ class Report:
         return {key.name: getattr(self, key.name) for key in fields(self)}
 
 
-def report(image: Image) -> Report:
-    """The report of an image."""
-    program, used = image.program, footprint(image)
+def report(build: Build) -> Report:
+    """The report of a build."""
+    program, used, job = build.program, build.footprint, build.program.interface.job
     shared: dict[str, Any] = {"ram_bytes": used.ram_bytes, "flash_bytes": used.flash_bytes}
-    figures = {query.problem.query: _figures(query, image) for query in program.queries}
-    if program.search:
-        figures["mpe"] = _search_figures(program.search)
-    queries = {query: shared | figures[query] for query in program.job.queries}
+    figures = {passes.query.name: _figures(passes, build) for passes in program.passes}
+    queries = {name: shared | (figures.get(name) or _search_figures(program)) for name in job.queries}
     return Report(
         **next(iter(queries.values())) | {"cache_bytes": max(one["cache_bytes"] for one in queries.values())},
-        target=program.job.target.name,
-        number=program.job.number,
+        target=job.target.name,
+        number=job.number,
         arithmetic=program.number.fastest.name,
         workspace_bytes=used.workspace,
         stack_bytes=used.stack,
@@ -62,29 +62,31 @@ def report(image: Image) -> Report:
     )
 
 
-def _figures(query: Query, image: Image) -> dict[str, Any]:
-    program, tree = image.program, query.nests.tree
-    names = [variable.name for variable in program.job.whole.variables]
-    plain = query.thresholds is not None
-    wide_pass = plain and query.needs_wide
+def _figures(passes: Passes, build: Build) -> dict[str, Any]:
+    program, plan, tree = build.program, passes.plan, passes.plan.nests.tree
+    job, longest = program.interface.job, longest_path(program, passes, build.costs)
+    names = [variable.name for variable in job.whole.variables]
     return {
-        "cache_bytes": query.memory.arena * (image.number.entry.bytes if plain else image.wide_cell[1]),
+        "cache_bytes": plan.memory.arena * program.workspace.cell_bytes["plain" if plan.thresholds else "wide"],
         "method": SCHEDULE,
         "ibound": None,
-        "work": query.nests.work,
-        "worst_work": query.schedule.iterations * (2 if wide_pass else 1),
-        "wide_pass": wide_pass,
+        "work": plan.nests.work,
+        "worst_work": math.ceil(longest.multiply_adds),
+        "worst_instructions": math.ceil(longest.instructions) if job.target.is_chip else None,
+        "wide_pass": plan.can_rerun,
         "cache_cells": tree.cache_cells(),
         "width": tree.width,
         "height": tree.height,
-        "spaces": search_spaces(tree) if query.problem.query == "mpe" else {},
-        "order": [names[variable] for variable in _whole_order(query, program)],
-        "nodes": [_node(node, query, names) for node in reversed(tree.order)],
+        "spaces": search_spaces(tree) if passes.query.can_search else {},
+        "order": [names[variable] for variable in _whole_order(plan, program)],
+        "nodes": [_node(node, plan, names) for node in reversed(tree.order)],
     }
 
 
-def _search_figures(search: SearchPlan) -> dict[str, Any]:
+def _search_figures(program: MachineProgram) -> dict[str, Any]:
     """The arena counts as the cache. Work is the size of the AND/OR graph, and the worst work is in steps."""
+    assert program.search
+    search = program.search.plan
     space, tree = search.space, search.space.tree
     names = [variable.name for variable in space.job.whole.variables]
     nodes = [
@@ -105,6 +107,7 @@ def _search_figures(search: SearchPlan) -> dict[str, Any]:
         "ibound": search.ibound,
         "work": tree.work,
         "worst_work": search.most_steps,
+        "worst_instructions": None,
         "wide_pass": False,
         "cache_cells": tree.cache_cells(),
         "width": tree.width,
@@ -115,15 +118,15 @@ def _search_figures(search: SearchPlan) -> dict[str, Any]:
     }
 
 
-def _whole_order(query: Query, program: Program) -> list[int]:
+def _whole_order(plan: Plan, program: MachineProgram) -> list[int]:
     """An order of every variable, which `--order` accepts: those with no node come first, or last if required."""
-    return list(dict.fromkeys([*query.problem.removed, *query.nests.tree.order, *sorted(program.domains.indexed)]))
+    return list(dict.fromkeys([*plan.problem.removed, *plan.nests.tree.order, *sorted(program.domains.indexed)]))
 
 
-def _node(node: int, query: Query, names: list[str]) -> dict[str, Any]:
-    tree, loops = query.nests.tree, query.nests.loops[node]
-    buffer = query.schedule.values.get(node)
-    depth = query.nests.depth[node] if buffer is None else buffer.depth
+def _node(node: int, plan: Plan, names: list[str]) -> dict[str, Any]:
+    tree, loops = plan.nests.tree, plan.nests.loops[node]
+    buffer = plan.schedule.values.get(node)
+    depth = plan.nests.depth[node] if buffer is None else buffer.depth
     parent = tree.parent[node]
     return {
         "variable": names[node],
@@ -131,6 +134,6 @@ def _node(node: int, query: Query, names: list[str]) -> dict[str, Any]:
         "cache_domain": [names[variable] for variable in loops if variable in tree.domain[node]],
         "effective_cache_domain": [names[variable] for variable in loops[depth:] if variable != node],
         "reset_variable": names[loops[depth - 1]] if depth else None,
-        "offset": query.memory.offsets[buffer] - query.memory.start if buffer in query.memory.lifetimes else None,
-        "cells": buffer.cells if buffer in query.memory.lifetimes else 0,
+        "offset": plan.memory.offsets[buffer] - plan.memory.start if buffer in plan.memory.lifetimes else None,
+        "cells": buffer.cells if buffer in plan.memory.lifetimes else 0,
     }

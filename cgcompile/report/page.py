@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import jinja2
 
 from cgcompile.bnb.method import SEARCH
+from cgcompile.c.printer import Printer
 from cgcompile.c.render import packaged
-from cgcompile.machine.image import Image
-from cgcompile.machine.search import SearchImage
+from cgcompile.machine.program import MachineProgram
+from cgcompile.machine.structs import Struct, size_of
+from cgcompile.model.targets import Target
 from cgcompile.report.chart import chart
 from cgcompile.report.figures import Report
 from cgcompile.report.pictures import pictures
@@ -29,15 +31,17 @@ class Bar:
     detail: str = ""
 
 
-def page(image: Image, report: Report, curve: Sequence[tuple[int, int]]) -> str:
+def page(program: MachineProgram, report: Report, curve: Sequence[tuple[int, int]]) -> str:
     """The page. `curve` holds (RAM bytes, work) of the first query."""
-    job, arrays = image.program.job, image.context.arrays.pool.values()
+    job, printer = program.interface.job, Printer(program, "")
+    arrays = {array: array.bytes(job.target) for array in program.checked_arrays}
+    names = {array: printer.name(array) for array in program.arrays}
     ram = {
         "workspace": report.workspace_bytes,
         "evidence and result": report.ram_bytes - report.workspace_bytes - report.stack_bytes,
         "stack, at most": report.stack_bytes,
     }
-    largest = sorted(arrays, key=lambda array: -len(array.data))[:_LARGEST_TABLES]
+    largest = sorted(arrays, key=lambda array: -arrays[array])[:_LARGEST_TABLES]
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: packaged("templates", f"page/{name}")),
         autoescape=True,
@@ -58,20 +62,22 @@ def page(image: Image, report: Report, curve: Sequence[tuple[int, int]]) -> str:
         flash=_bars(report.flash),
         arrays=len(arrays),
         tables=[
-            Bar(array.name, len(array.data), 100 * len(array.data) / report.flash_bytes, array.comment)
+            Bar(names[array], arrays[array], 100 * arrays[array] / report.flash_bytes, printable(array.comment))
             for array in largest
         ],
         chart=chart(curve, (report.ram_bytes, report.work)),
-        pictures=pictures(image.program, report),
-        search_memory=_search_memory(image.search) if image.search else [],
+        pictures=pictures(program, report),
+        search_memory=_search_memory(program.search.memory, job.target) if program.search else [],
         search_method=SEARCH,
     )
 
 
-def _search_memory(search: SearchImage) -> list[Bar]:
+def _search_memory(memory: Struct, target: Target) -> list[Bar]:
     """The largest arrays of branch and bound's part of the workspace."""
-    sizes = {member: member.bytes * member.length for member in search.members}
-    bars = [Bar(member.name, size, 100 * size / search.memory[1], member.comment) for member, size in sizes.items()]
+    sizes = {member: size_of(member.type, target) * (member.length or 1) for member in memory.members}
+    bars = [
+        Bar(member.name, size, 100 * size / size_of(memory, target), member.comment) for member, size in sizes.items()
+    ]
     return sorted(bars, key=lambda bar: -bar.size)[:_LARGEST_MEMBERS]
 
 

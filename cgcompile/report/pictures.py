@@ -4,24 +4,25 @@ from collections.abc import Set
 from typing import Any
 
 from cgcompile.bnb.pseudo import preorder, subtree_sizes
-from cgcompile.budget.plan import Program, Query
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Etree, shared_length
+from cgcompile.machine.program import MachineProgram
 from cgcompile.report.figures import Report
 from cgcompile.report.text import printable
 from cgcompile.schedule.language import Buffer, Statement, walk
+from cgcompile.schedule.plan import Plan
 
 
-def pictures(program: Program, report: Report) -> dict[str, dict[str, Any]]:
+def pictures(program: MachineProgram, report: Report) -> dict[str, dict[str, Any]]:
     """By query: `nodes`, the tree's rows from top to bottom, and the arena's `buffers`. A node is named by its row."""
     found = {}
-    for query in program.queries:
-        name, tree = query.problem.query, query.nests.tree
-        live = {node for node in tree.order if _is_live(node, query.nests)}
+    for plan in (passes.plan for passes in program.passes):
+        name, tree = plan.problem.query, plan.nests.tree
+        live = {node for node in tree.order if _is_live(node, plan.nests)}
         nodes = _nodes(tree, report.queries[name]["nodes"], live)
-        found[name] = {"nodes": nodes, "buffers": _buffers(query), "cells": query.memory.arena}
+        found[name] = {"nodes": nodes, "buffers": _buffers(plan), "cells": plan.memory.arena}
     if program.search:
-        space = program.search.space
+        space = program.search.plan.space
         found["mpe"] = {"nodes": _nodes(space.tree, report.queries["mpe"]["nodes"], space.cached), "buffers": []}
     return {name: found[name] for name in report.queries}
 
@@ -65,14 +66,14 @@ def _is_live(node: int, nests: Nests) -> bool:
     return shared_length(nests.loops[parent], frozenset(domain)) < len(domain)
 
 
-def _buffers(query: Query) -> list[dict[str, Any]]:
+def _buffers(plan: Plan) -> list[dict[str, Any]]:
     """Each is described by the first statement that writes it."""
-    memory, rows = query.memory, _rows(query.nests.tree)
+    memory, rows = plan.memory, _rows(plan.nests.tree)
     uses: dict[Buffer, tuple[str, int | None]] = {}
-    for step, _ in walk(query.schedule.steps):
+    for step, _ in walk(plan.schedule.steps):
         if isinstance(step, Statement):
             uses.setdefault(step.out, (step.purpose, step.subject))
-    caches = {buffer: ("cache", node) for node, buffer in query.schedule.values.items()}
+    caches = {buffer: ("cache", node) for node, buffer in plan.schedule.values.items()}
     buffers = []
     for buffer, span in memory.lifetimes.items():
         purpose, subject = caches.get(buffer) or uses.get(buffer, ("", None))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cgcompile.bnb.method import SEARCH
+from cgcompile.model.targets import TARGETS
 from cgcompile.report.figures import Report
 
 _BAR = 30
@@ -29,7 +30,11 @@ def plan_text(report: Report) -> str:
         f"flash   {report.flash_bytes:,} bytes ({flash})",
     ]
     for query, figures in report.queries.items():
-        lines += _search_lines(query, figures) if figures["method"] == SEARCH else _schedule_lines(query, figures)
+        lines += (
+            _search_lines(query, figures)
+            if figures["method"] == SEARCH
+            else _schedule_lines(query, figures, report.target)
+        )
         lines.append(f"  etree {len(figures['nodes']):,} nodes, width {figures['width']}, height {figures['height']}")
         if spaces := figures["spaces"]:
             lines.append(_space_line("AND/OR", spaces["and_or"], f"induced width {spaces['induced_width']}"))
@@ -37,13 +42,16 @@ def plan_text(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _schedule_lines(query: str, figures: Mapping[str, Any]) -> list[str]:
+def _schedule_lines(query: str, figures: Mapping[str, Any], target: str) -> list[str]:
     cells = ", ".join(f"{count:,} {scheme}" for scheme, count in figures["cache_cells"].items())
     rerun = ", with a rerun in wide arithmetic for very unlikely evidence" if figures["wide_pass"] else ""
+    unit = "cycles" if TARGETS[target].family == "avr" else "instructions"
+    time = [f"  time  at most {count:,} {unit} a call" for count in filter(None, [figures["worst_instructions"]])]
     return [
         f"{query}, by a schedule" if query == "mpe" else query,
         f"  cache {figures['cache_bytes']:,} bytes (cells before sharing: {cells})",
         f"  work  {figures['work']:,} a pass; at most {figures['worst_work']:,} multiply-adds a call{rerun}",
+        *time,
     ]
 
 

@@ -114,7 +114,7 @@ class Judge:
         for trial in trials:
             for reading, right, found in zip(trial.readings, trial.constants, given, strict=False):
                 if found != right:
-                    call = f"{trial.converter.function}({reading!s})"
+                    call = f"{trial.function}({reading!s})"
                     self.failures.append(f"{where}: {call} gives 0x{found:08X}, not 0x{right:08X}")
 
     def check_same_bits(self, where: str, replies: Sequence[Reply], on_host: Sequence[Reply]) -> None:

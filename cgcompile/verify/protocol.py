@@ -8,15 +8,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cgcompile.c.render import render
-from cgcompile.c.signature import FUNCTIONS, Signature
+from cgcompile.c.signature import Signature
 from cgcompile.host.evidence import Call
+from cgcompile.queries import QUERIES
 from cgcompile.verify.boards import Board, Clock
 from cgcompile.verify.cases import Case
 from cgcompile.verify.readings import trials
 
 OK, IMPOSSIBLE, BAD_EVIDENCE, BAD_BELIEF = "OK", "IMPOSSIBLE", "BAD_EVIDENCE", "BAD_BELIEF"
 _STATUSES = dict(enumerate((OK, IMPOSSIBLE, BAD_EVIDENCE, "NOT_PROVEN", BAD_BELIEF, "SELF_TEST_FAILED")))
-_REQUESTS = {query: code for code, query in enumerate((*FUNCTIONS, "self_test"), start=1)}
+_REQUESTS = {query: code for code, query in enumerate((*QUERIES, "self_test"), start=1)}
 _POISONS = (0xFF, 0x7F, 0xA5, 0x3F)  # as floats: NaN, huge, negative, and plausible
 _SIZES = struct.Struct("<2I")
 _REPORT = struct.Struct("<6I")
@@ -65,7 +66,7 @@ class Protocol:
 
     def __init__(self, signature: Signature, requests: Sequence[Request]) -> None:
         self.signature, self.job, self.requests = signature, signature.job, requests
-        self._code = np.dtype(f"<u{signature.state_bytes}")
+        self._code = np.dtype(f"<u{signature.state.bytes}")
         self._scaled = np.dtype([("mantissa", _MANTISSA[self.job.number]), ("exponent", "<i4")])
         self._total = np.dtype([("mantissa", "<u8"), ("exponent", "<i8")])
         call = Call(signature, 0)
@@ -111,7 +112,7 @@ class Protocol:
 
     def _answer_bytes(self, query: str) -> int:
         signature = self.signature
-        states = max(len(signature.variables), 1) * signature.state_bytes
+        states = max(len(signature.variables), 1) * signature.state.bytes
         posteriors = max(signature.posterior_count, 1) * signature.number.bytes
         rest = {
             "pe": 0,

@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from cgcompile.c.signature import Signature
-from cgcompile.machine.readings import Converter, converters
+from cgcompile.machine.readings import converters
 from cgcompile.readers.intervals import state_of_reading
 
 _NO_STATE = 0xFFFF
@@ -17,7 +17,7 @@ _NO_STATE = 0xFFFF
 class Trial:
     """A converter's readings, and the constant that each must give."""
 
-    converter: Converter
+    function: str
     readings: np.ndarray
     constants: list[int]
 
@@ -31,7 +31,13 @@ def trials(signature: Signature) -> list[Trial]:
         readings = _reals(finite, signature.number.mantissa.kind) if signature.number.is_real else _wholes(finite)
         first = signature.variables.index(converter.variable) << 16
         states = (state_of_reading(bounds, float(Decimal(str(reading)) / converter.scale)) for reading in readings)
-        found.append(Trial(converter, readings, [first | (_NO_STATE if state is None else state) for state in states]))
+        found.append(
+            Trial(
+                signature.function_of(converter),
+                readings,
+                [first | (_NO_STATE if state is None else state) for state in states],
+            )
+        )
     return found
 
 

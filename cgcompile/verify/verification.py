@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cgcompile.api import Model
+from cgcompile.host import toolchain
 from cgcompile.model.errors import EvidenceError, OptionError, ToolError
 from cgcompile.reference.eliminator import Evidence
 from cgcompile.verify.cases import Case, default_count, draw, long_runs
@@ -16,6 +17,8 @@ from cgcompile.verify.judge import Judge
 from cgcompile.verify.native import run_on_host
 from cgcompile.verify.objects import broken_promises
 from cgcompile.verify.protocol import Protocol, Reply, Request, Run
+
+_FORCED_SHARE = 4  # one case in this many runs again with the rerun forced
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Verification:
     planned_flash_bytes: int
     planned_ram_bytes: int
     planned_stack_bytes: int
+    planned_worst_instructions: int | None
     flash_bytes: int | None = None
     ram_bytes: int | None = None
     stack_bytes: int | None = None
@@ -43,6 +47,8 @@ class Verification:
     instructions: int | None = None  # the most for one call of a query
     cycles: int | None = None  # the same, on AVR
     counts: dict[str, int] | None = None  # the same, for each function that was called
+    worst_instructions: int | None = None  # the longest path of the first query, with any rerun forced; cycles on AVR
+    worst_counts: dict[str, int] | None = None  # the same, for each query
 
     @property
     def ok(self) -> bool:
@@ -54,10 +60,13 @@ class Verification:
         return {"ok": self.ok} | {key: value for key, value in asdict(self).items() if value is not None}
 
 
-def verify(model: Model, cases: int | Iterable[Evidence] | None = None, seed: int = 0) -> Verification:
+def verify(
+    model: Model, cases: int | Iterable[Evidence] | None = None, seed: int = 0, cc: str | None = None, cflags: str = ""
+) -> Verification:
     """Check every query of `model` on this many seeded cases, or on the evidence given.
 
     Given evidence holds states' names and sequences of likelihoods. A filter takes it as one sequence of steps.
+    `cc` and `cflags` are the compiler and the further flags to build for the target with.
     """
     job = model.job
     if cases is None or isinstance(cases, int):
@@ -71,9 +80,9 @@ def verify(model: Model, cases: int | Iterable[Evidence] | None = None, seed: in
     protocol = Protocol(model.signature, requests)
     # Only the host is fast enough for the long runs. A filter's chip must give the host's bits, so they speak for it.
     host_requests = requests + [Request("filter", number, run) for number, run in enumerate(runs, start=len(chosen))]
-    with _chip(model) as chip:
+    with _chip(model, cc, cflags) as chip:
         judge = Judge(model, host_requests)
-        on_host = run_on_host(model, Protocol(model.signature, host_requests))
+        on_host = run_on_host(model, Protocol(model.signature, host_requests), *(() if chip else (cc, cflags)))
         judge.check("host", on_host.replies, len(host_requests))
         judge.check_readings("host", protocol.trials, on_host.constants)
         if chip is None:
@@ -83,11 +92,27 @@ def verify(model: Model, cases: int | Iterable[Evidence] | None = None, seed: in
             judge.failures += broken
             return _summary(model, chosen, judge)
         flash_bytes, on_chip = chip.flash_bytes(compiled.public), chip.run(protocol)
+        forced = _with_reruns(model, chip, chosen, judge)
     judge.check(job.target.name, on_chip.replies, len(requests))
     judge.check_readings(job.target.name, protocol.trials, on_chip.constants)
     if job.number == "int" or job.transition:
         judge.check_same_bits(job.target.name, on_chip.replies, on_host.replies)
-    return _measured(_summary(model, chosen, judge), model, on_chip, flash_bytes)
+    as_planned = cc is None and not cflags
+    return _measured(_summary(model, chosen, judge), model, on_chip, forced, flash_bytes, as_planned)
+
+
+def _with_reruns(model: Model, chip: Chip, cases: Sequence[Case], judge: Judge) -> tuple[Reply, ...]:
+    """The replies when every plain pass is followed by its rerun, as it is only for very unlikely evidence.
+
+    Evidence only ever narrows loops, so the first cases, which begin with none, take the longest path.
+    """
+    if not any(figures["wide_pass"] for figures in model.report.queries.values()):
+        return ()
+    chip.compile(force_rerun=True)
+    requests = _requests(model, cases[: max(len(cases) // _FORCED_SHARE, 1)])
+    replies = chip.run(Protocol(model.signature, requests)).replies
+    judge.check(f"{model.job.target.name} with the rerun forced", replies, len(requests))
+    return replies
 
 
 def replies_to(model: Model, evidence: Iterable[Evidence]) -> list[dict[str, Reply]]:
@@ -125,9 +150,9 @@ def _requests(model: Model, cases: Sequence[Case]) -> list[Request]:
 
 
 @contextlib.contextmanager
-def _chip(model: Model) -> Iterator[Chip | None]:
+def _chip(model: Model, cc: str | None = None, cflags: str = "") -> Iterator[Chip | None]:
     with tempfile.TemporaryDirectory(prefix="cgcompile-") as scratch:
-        yield None if model.job.target.family == "host" else Chip(model, Path(scratch))
+        yield None if model.job.target.family == "host" else Chip(model, Path(scratch), cc, toolchain.words(cflags))
 
 
 def _summary(model: Model, cases: Sequence[Case], judge: Judge) -> Verification:
@@ -146,27 +171,41 @@ def _summary(model: Model, cases: Sequence[Case], judge: Judge) -> Verification:
         planned_flash_bytes=model.report.flash_bytes,
         planned_ram_bytes=model.report.ram_bytes,
         planned_stack_bytes=model.report.stack_bytes,
+        planned_worst_instructions=model.report.worst_instructions,
     )
 
 
-def _measured(summary: Verification, model: Model, run: Run, flash_bytes: int) -> Verification:
-    job = model.job
-    stack_bytes = max((reply.stack_bytes for reply in run.replies), default=0)
+def _measured(
+    summary: Verification, model: Model, run: Run, forced: Sequence[Reply], flash_bytes: int, as_planned: bool
+) -> Verification:
+    """The plan's flash and time hold only if the model was compiled `as_planned`. Its RAM and the budgets always do."""
+    job, report, avr = model.job, model.report, model.job.target.family == "avr"
+    stack_bytes = max((reply.stack_bytes for reply in (*run.replies, *forced)), default=0)
     ram_bytes = run.workspace_bytes + run.interface_bytes + stack_bytes
-    limits = (
-        ("flash", flash_bytes, "the budget of", job.flash),
-        ("RAM", ram_bytes, "the budget of", job.ram),
-        ("RAM", ram_bytes, "the plan's", model.report.ram_bytes),
-    )
+    counts, worst = _longest(run.replies), _longest([*run.replies, *forced])
+    limits = [
+        ("flash", flash_bytes, "bytes", "the budget of", job.flash),
+        ("RAM", ram_bytes, "bytes", "the budget of", job.ram),
+        ("RAM", ram_bytes, "bytes", "the plan's", report.ram_bytes),
+    ]
+    if as_planned:
+        limits.append(("flash", flash_bytes, "bytes", "the plan's", report.flash_bytes))
+        limits += [
+            (
+                query,
+                worst.get(query, 0),
+                "cycles" if avr else "instructions",
+                "the plan's",
+                figures["worst_instructions"],
+            )
+            for query, figures in report.queries.items()
+        ]
     excess = [
-        f"{what} measures {size:,} bytes, which is over {whose} {limit:,}"
-        for what, size, whose, limit in limits
+        f"{what} measures {size:,} {unit}, which is over {whose} {limit:,}"
+        for what, size, unit, whose, limit in limits
         if limit is not None and size > limit
     ]
-    counts: dict[str, int] = {}
-    for reply in run.replies:
-        counts[reply.query] = max(counts.get(reply.query, 0), reply.count)
-    most, avr = max(counts.get(query, 0) for query in job.queries), job.target.family == "avr"
+    most = max(counts.get(query, 0) for query in job.queries)
     return replace(
         summary,
         failures=(*excess, *summary.failures),
@@ -177,4 +216,13 @@ def _measured(summary: Verification, model: Model, run: Run, flash_bytes: int) -
         instructions=None if avr else most,
         cycles=most if avr else None,
         counts=counts,
+        worst_instructions=worst.get(job.queries[0]),
+        worst_counts={query: count for query, count in worst.items() if query in job.queries},
     )
+
+
+def _longest(replies: Sequence[Reply]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for reply in replies:
+        counts[reply.query] = max(counts.get(reply.query, 0), reply.count)
+    return counts

@@ -1,0 +1,1 @@
+"""Measures the runtime for the cost model."""

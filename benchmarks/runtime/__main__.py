@@ -1,0 +1,125 @@
+"""Measure the runtime on every chip, and write cgcompile/machine/measured.toml. Run it after any change to runtime_c/
+or to the templates of the public functions."""
+
+import argparse
+import math
+import tempfile
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from benchmarks.runtime import samples, sizes, times
+from cgcompile.machine import measured
+from cgcompile.model.targets import TARGETS
+from cgcompile.verify.chip import Compiler
+
+FILE = Path(measured.__file__).with_name("measured.toml")
+CHIPS = [name for name, target in TARGETS.items() if target.is_chip]
+BUILDS = [(chip, flag) for chip in CHIPS for flag in ("-Os", "-O2") if flag == "-Os" or TARGETS[chip].family != "avr"]
+_LEVELS = ("-Og", "-Os", "-O2", "-O3")  # at which the stack bound holds
+_TIMED = ("hard", "all", "hard filter", "soft filter")
+_HEAD = """# Written by `python -m benchmarks.runtime`. Do not edit.
+#
+# `bytes` and times have a column for each build, and `frame` one for each chip. Zero stands for what a chip never has.
+# A time is in instructions, or in cycles on AVR.
+"""
+Cells = dict[tuple[str, str, str], dict[str, object]]  # by section, table and row: the value for each column
+
+
+def _jobs(chips: list[str]) -> Iterator[tuple[str, str, bool, str]]:
+    for chip in chips:
+        for number in ("f32", "int", "f64")[: 2 if TARGETS[chip].family == "avr" else 3]:
+            yield from ((chip, number, False, name) for name in samples.STATIC)
+            yield from ((chip, number, True, name) for name in samples.LONG)
+
+
+def _measure(job: tuple[str, str, bool, str]) -> list[tuple[str, str, str, str, object]]:
+    """For one sample: the section, table, row, column and value of each measurement."""
+    chip, number, long, name = job
+    program = samples.program((samples.LONG if long else samples.STATIC)[name], name, chip, number, long)
+    section, target, found = "long" if long else number, TARGETS[chip], []
+    own = [flag for build, flag in BUILDS if build == chip]
+    runs = [(None, flag, large) for flag in own for large in (False, True)]
+    runs += [(None, flag, True) for flag in _LEVELS if flag not in own]
+    runs += [("clang", flag, True) for flag in _LEVELS if target.family != "avr"]
+    texts = {large: samples.files(program, large) for large in (False, True)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for cc, flag, large in runs:
+            compiler, planned = Compiler.of(target, flag, cc), cc is None and flag in own
+            for (routine, features), one in sizes.measure(
+                program, texts[large], compiler, Path(scratch), planned and large
+            ).items():
+                row = " ".join([routine, *sorted(features)])
+                found += [(section, "frame", row, chip, one.frame), (section, "calls", row, chip, one.calls)]
+                found += [(section, "bytes", row, f"{chip} {flag}", one.bytes)] * planned
+            if planned and name in _TIMED:
+                events = times.measure(program, compiler, Path(scratch), large)
+                found += [(section, "times", event, f"{chip} {flag}", time) for event, time in events.items()]
+    return found
+
+
+def _kept(chips: list[str]) -> Cells:
+    """What the file has on the chips that are not being measured."""
+    cells: Cells = defaultdict(dict)
+    old = tomllib.loads(FILE.read_text()) if FILE.exists() and chips != CHIPS else {"builds": [], "chips": []}
+    builds, others = old.pop("builds"), old.pop("chips")
+    for section, tables in old.items():
+        rows = [("times", row, builds, values) for row, values in tables["times"].items()]
+        for row, one in tables["routines"].items():
+            rows += [("bytes", row, builds, one["bytes"]), ("frame", row, others, one["frame"])]
+            cells[section, "calls", row]["before"] = frozenset(one["calls"].split())
+        for table, row, columns, values in rows:
+            cells[section, table, row] = {
+                c: v for c, v in zip(columns, values, strict=True) if c.split()[0] not in chips
+            }
+    return cells
+
+
+def _split_beliefs(cells: Cells) -> None:
+    """Two sizes of belief give the time of a cell, and what is left over."""
+    few, many = (cells.pop(("long", "times", f"belief of {count}")) for count in (2, 32))
+    for build in few:
+        cells["long", "times", "belief cell"][build] = each = (many[build] - few[build]) / 30
+        cells["long", "times", "belief"][build] = few[build] - 2 * each
+
+
+def _text(cells: Cells) -> str:
+    builds = [" ".join(build) for build in BUILDS]
+    lines = [_HEAD, f"builds = {builds}".replace("'", '"'), f"chips = {CHIPS}".replace("'", '"')]
+
+    def columns(key: tuple[str, str, str], names: list[str]) -> list[int]:
+        return [math.ceil(max(cells[key].get(name, 0), 0)) for name in names]
+
+    for section in ("f32", "f64", "int", "long"):
+        lines.append(f"\n[{section}.routines]")
+        for row in sorted(row for own, table, row in cells if (own, table) == (section, "bytes")):
+            calls = " ".join(sorted(frozenset().union(*cells[section, "calls", row].values())))
+            figures = (
+                f"bytes = {columns((section, 'bytes', row), builds)}, frame = {columns((section, 'frame', row), CHIPS)}"
+            )
+            lines.append(f'"{row}" = {{ {figures}, calls = "{calls}" }}')
+        lines.append(f"\n[{section}.times]")
+        events = sorted(row for own, table, row in cells if (own, table) == (section, "times"))
+        lines += [f'"{row}" = {columns((section, "times", row), builds)}' for row in events]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    """Measure, and write the file."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("chips", nargs="*", default=CHIPS, help="measure only these again")
+    chips = parser.parse_args().chips
+    cells = _kept(chips)
+    with ProcessPoolExecutor() as pool:
+        for found in pool.map(_measure, _jobs(chips)):
+            for section, table, row, column, value in found:
+                known = cells[section, table, row]
+                known[column] = (frozenset.union if table == "calls" else max)(value, known.get(column, value))
+    _split_beliefs(cells)
+    FILE.write_text(_text(cells))
+
+
+if __name__ == "__main__":
+    main()

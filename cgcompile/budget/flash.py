@@ -1,0 +1,171 @@
+"""Choosing the code of a design: the best trade of flash for time, and the fastest that meets a budget."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from cgcompile.bnb.plan import SearchPlan
+from cgcompile.machine.assemble import Design, assemble
+from cgcompile.machine.cost import CostModel
+from cgcompile.machine.desktop import desktop_forms
+from cgcompile.machine.fast_pass import UNROLLED, Forms
+from cgcompile.machine.footprint import Footprint, footprint
+from cgcompile.machine.longest_path import fast_pass
+from cgcompile.machine.offers import Offer, offers
+from cgcompile.machine.program import MachineProgram
+from cgcompile.machine.tape import MOST_CELLS, MOST_ENTRIES
+from cgcompile.model import limits
+from cgcompile.schedule.language import Statement
+
+_AVR_INDICES = 65_535
+_PACKING_PRICES = (4.0, 0.3, 0.0)  # as `Tuning.read_price`: tried in turn, each packs tables harder
+_BYTE_PRICES = 2.0 ** np.arange(-8, 34, 0.125)  # instructions that a byte must save: from any gain, to none is enough
+_DESKTOP_CUT = 2  # by which each try divides a desktop's operations
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    """A machine program, with what it costs."""
+
+    design: Design
+    program: MachineProgram
+    costs: CostModel
+    forms: Forms
+    read_price: float
+
+    def with_search(self, search: SearchPlan) -> "Build":
+        """The same code, with another arena for its search."""
+        design = replace(self.design, search=search)
+        return replace(self, design=design, program=assemble(design, self.forms, self.read_price))
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        """Its flash and RAM."""
+        return footprint(self.program, self.costs)
+
+    @cached_property
+    def instructions(self) -> float:
+        """The time of all its fast passes."""
+        return sum(fast_pass(self.program, passes, self.costs).instructions for passes in self.program.passes) + 1
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why the target cannot run it, whatever the budgets; None if it can."""
+        program, target = self.program, self.costs.target
+        if program.tape and (
+            max(program.workspace.counts.values()) > MOST_CELLS or len(program.tape.entries.items) > MOST_ENTRIES
+        ):
+            return "its tape has too many cells or entries"
+        largest = max((array.bytes(target) for array in program.arrays), default=0)
+        if target.family == "avr" and (largest > limits.AVR_OBJECT_BYTES or program.largest_index > _AVR_INDICES):
+            return (
+                f"an array may have {limits.AVR_OBJECT_BYTES} bytes and a table {_AVR_INDICES} cells, "
+                f"and it needs {largest} bytes and {program.largest_index} cells"
+            )
+        return None
+
+
+class Coder:
+    """Makes the builds of one design."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.tuning = design, design.tuning
+        self.costs = CostModel(design.interface.job, design.symbols.number)
+        self.walked = cache(lambda read_price: self._build({}, read_price))
+
+    def _build(self, forms: Forms, read_price: float) -> Build:
+        return Build(self.design, assemble(self.design, forms, read_price), self.costs, forms, read_price)
+
+    @cached_property
+    def _offers(self) -> dict[Statement, list[Offer]]:
+        return offers(self.design, self.costs)
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """By statement and offer: its bytes and its instructions, or infinity where there is no such offer."""
+        table = np.full((len(self._offers), max(map(len, self._offers.values()), default=1), 2), math.inf)
+        for row, own in zip(table, self._offers.values(), strict=True):
+            row[: len(own)] = [(offer.bytes, offer.instructions) for offer in own]
+        return table
+
+    def _choices(self, byte_price: float, walker: bool) -> np.ndarray:
+        """The best offer for each statement. Without `walker`, that is taken only where there is no other."""
+        scores = self._table @ [byte_price, 1]
+        if not walker:
+            scores[:, 0] = np.where(np.isfinite(scores[:, 1:]).any(axis=1), math.inf, scores[:, 0])
+        return np.asarray(scores.argmin(axis=1))
+
+    def _ladder(self, walker: bool) -> list[tuple[np.ndarray, float, float]]:
+        """Each distinct set of choices, from the most code to the least, with the bytes that it adds and its time."""
+        rungs, rows = {}, np.arange(len(self._table))
+        for byte_price in _BYTE_PRICES:
+            choices = self._choices(byte_price, walker)
+            size, instructions = self._table[rows, choices].sum(axis=0)
+            if self._table[rows, choices, 0][choices > 0].sum() <= self.tuning.most_code:
+                rungs[choices.tobytes()] = choices, size - self._table[:, 0, 0].sum(), instructions + 1
+        return list(rungs.values())
+
+    def _chosen(self, choices: np.ndarray, read_price: float) -> Build:
+        pairs = zip(self._offers.items(), choices.tolist(), strict=True)
+        return self._build({one: form for (one, own), at in pairs if (form := own[at].form)}, read_price)
+
+    def best(self) -> Build:
+        """The build that the tuning asks for."""
+        tuning = self.tuning
+        if not tuning.specialises or not self.design.fast_plans:
+            return self.walked(tuning.read_price)
+        if not self.costs.target.is_chip:
+            build = self._build(desktop_forms(self.design, tuning.code), tuning.read_price)
+            return self.walked(tuning.read_price) if build.obstacle else build
+        plain = self.walked(tuning.read_price)
+
+        def score(size: float, instructions: float) -> float:
+            return math.log(instructions) + tuning.flash_weight * math.log(max(size, 1))
+
+        # Offers only estimate what statements cost together, so a few ways to choose are built and then compared.
+        builds = [plain]
+        for ladder in filter(None, (self._ladder(walker=True), self._ladder(walker=False))):
+            choices, _, _ = min(ladder, key=lambda rung: score(plain.footprint.flash_bytes + rung[1], rung[2]))
+            builds.append(self._chosen(choices, tuning.read_price))
+        unrolled = [
+            next((at for at, offer in enumerate(own) if offer.form is UNROLLED), 0) for own in self._offers.values()
+        ]
+        if self._table[np.arange(len(unrolled)), unrolled, 0].sum() <= 2 * tuning.most_code:
+            builds.append(self._chosen(np.array(unrolled), tuning.read_price))
+        return min(builds, key=lambda one: (bool(one.obstacle), score(one.footprint.flash_bytes, one.instructions)))
+
+    def within(self, fits: Callable[[Build], bool]) -> Build:
+        """The best build if that `fits`, or else the fastest that does, or else the smallest."""
+        best = self.best()
+        if fits(best):
+            return best
+        prices = dict.fromkeys(min(self.tuning.read_price, price) for price in _PACKING_PRICES)
+        found = [build for build in self._leaner(next(iter(prices)), fits) if fits(build)]
+        for price in prices if not found else ():
+            if fits(self.walked(price)):
+                found += [self.walked(price), *filter(fits, self._leaner(price, fits))]
+                break
+        if found:
+            return min(found, key=lambda build: build.instructions)
+        return min(
+            [best, *map(self.walked, prices)], key=lambda build: (bool(build.obstacle), build.footprint.flash_bytes)
+        )
+
+    def _leaner(self, read_price: float, fits: Callable[[Build], bool]) -> Iterator[Build]:
+        """Builds with less code, among them about the fastest that fits."""
+        if not self.costs.target.is_chip:
+            operations = self.tuning.code
+            while (operations := operations // _DESKTOP_CUT) > 0:
+                yield (build := self._build(desktop_forms(self.design, operations), read_price))
+                if fits(build):
+                    return
+        elif self.tuning.specialises and self.design.fast_plans:
+            for walker in (True, False):
+                ladder = self._ladder(walker)
+                low, high = 0, len(ladder)
+                while low < high:
+                    yield (build := self._chosen(ladder[(middle := (low + high) // 2)][0], read_price))
+                    low, high = (low, middle) if fits(build) else (middle + 1, high)

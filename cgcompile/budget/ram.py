@@ -1,0 +1,132 @@
+"""Meeting the budgets: plans that need less RAM, and the room that is left for a search."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from cgcompile.bnb.plan import SearchPlan
+from cgcompile.budget.flash import Build, Coder
+from cgcompile.budget.planner import Planner
+from cgcompile.machine.assemble import Design
+from cgcompile.machine.search import search_memory
+from cgcompile.machine.structs import Member, size_of
+from cgcompile.model.errors import BudgetError
+from cgcompile.model.tuning import Tuning
+from cgcompile.schedule.plan import Plan
+
+_FITS = 4  # tries at a RAM budget, each corrected by what the last really took
+_PADDING = 8  # the most that alignment adds to a workspace
+
+
+def within_budgets(design: Design, planners: Sequence[Planner]) -> Build:
+    """The build of `design` if that meets the job's budgets, and else the fastest that is found to."""
+    job = design.interface.job
+
+    def redesigned(tuning: Tuning, plans: Sequence[Plan]) -> Design:
+        return Design.of(job, design.domains, tuning, plans, design.search)
+
+    build = _within_flash(design, planners, redesigned)
+    if job.ram is not None and build.footprint.ram_bytes > job.ram:
+        build = _within_ram(build, job.ram, planners, redesigned)
+    if build.obstacle:
+        raise BudgetError(f"{job.target.name} cannot address this model: {build.obstacle}")
+    flash = build.footprint.flash
+    if job.flash is not None and sum(flash.values()) > job.flash:
+        parts = ", ".join(f"{size} of {part}" for part, size in flash.items() if size)
+        raise BudgetError(
+            f"flash: {job.flash} bytes cannot be met; the least is {sum(flash.values())} ({parts}). "
+            "Fewer inputs, outputs or queries would take less"
+        )
+    return build
+
+
+Redesign = Callable[[Tuning, Sequence[Plan]], Design]
+
+
+def _within_flash(design: Design, planners: Sequence[Planner], redesigned: Redesign) -> Build:
+    """The fastest build that fits the flash, or else the smallest."""
+    budget = design.interface.job.flash
+
+    def fits(build: Build) -> bool:
+        return not build.obstacle and (budget is None or build.footprint.flash_bytes <= budget)
+
+    build = Coder(design).within(fits)
+    if fits(build) or not design.tuning.specialises:
+        return build
+    # Tables that were copied or merged for speed go back, and so do the walker's faster sweeps.
+    lean = replace(design.tuning, code=0, most_code=0, vectors=False, merge_cells=0)
+    pairs = zip(planners, design.plans, strict=True)
+    plans = [planner.plan(lean, plan.memory.cells, plan.nests) for planner, plan in pairs]
+    leaner = Coder(redesigned(lean, plans if design.tuning.vectors else design.plans)).within(fits)
+    return leaner if fits(leaner) else min(build, leaner, key=lambda one: one.footprint.flash_bytes)
+
+
+def _within_ram(build: Build, budget: int, planners: Sequence[Planner], redesigned: Redesign) -> Build:
+    tuning = build.design.tuning
+    # Code needs scratch cells and, on a desktop, much stack. So where it cannot fit, the walker alone may.
+    for own in dict.fromkeys((tuning, replace(tuning, code=0, most_code=0))):
+        plans = build.design.plans
+        build = _within_flash(redesigned(own, plans), planners, redesigned) if own is not tuning else build
+        for _ in range(_FITS):
+            if build.footprint.ram_bytes <= budget:
+                return build
+            cells = _room_in_cells(build, budget)
+            smaller = [planner.fit(own, cells, plan) for planner, plan in zip(planners, plans, strict=True)]
+            if any(plan.memory.cells > cells for plan in smaller) or not smaller:
+                break
+            plans = tuple(smaller)
+            build = _within_flash(redesigned(own, plans), planners, redesigned)
+        if build.footprint.ram_bytes <= budget:
+            return build
+    # This does not depend on the budget, so the figure that a refusal names is itself accepted.
+    build = _within_flash(
+        redesigned(Tuning(), [planner.smallest(Tuning()) for planner in planners]), planners, redesigned
+    )
+    if build.footprint.ram_bytes > budget:
+        raise _too_little_ram(build, budget, planners)
+    return build
+
+
+def _room_in_cells(build: Build, budget: int) -> int:
+    """The cells that a plan may have, if all else stays as it is in `build`."""
+    used, workspace = build.footprint, build.program.workspace
+    planned = max((plan.memory.cells for plan in build.design.plans), default=0)
+    room = budget - used.ram_bytes + used.cells - _PADDING // 2
+    fitting = [
+        room // workspace.cell_bytes[role] - max(count - planned, 0)
+        for role, count in workspace.counts.items()
+        if count
+    ]
+    return min([planned - 1, *fitting])
+
+
+def _too_little_ram(build: Build, budget: int, planners: Sequence[Planner]) -> BudgetError:
+    used, search = build.footprint, build.program.search
+    start = f"ram: {budget} bytes cannot be met; the least found is {used.ram_bytes}"
+    if search and used.cells <= size_of(search.memory, build.costs.target) + _PADDING:
+        return BudgetError(f"{start}, as branch and bound copies the tables into RAM")
+    planner, plan = max(zip(planners, build.design.plans, strict=True), key=lambda pair: pair[1].memory.cells)
+    return BudgetError(
+        f"{start}, at {plan.nests.work:.2g} work ({planner.nests.work:.2g} with no budget). "
+        f"It is widest at {planner.names(plan.widest)}"
+    )
+
+
+def with_largest_arena(build: Build) -> Build:
+    """Give a search the RAM that is left, as far as it has a use for it."""
+    design, job = build.design, build.design.interface.job
+    if design.search is None:
+        return build
+    space = design.search.space
+    sizes = range(space.table_words, space.wanted_words + 1)
+
+    def memory(words: int) -> int:
+        """The size of the union of all the cells, whose last member is the search's."""
+        cells, own = build.program.workspace.cells, search_memory(SearchPlan(space, words), design.symbols)
+        return size_of(replace(cells, members=(*cells.members[:-1], Member(own, "search"))), job.target)
+
+    words = sizes[-1]
+    if job.ram is not None:
+        room = job.ram - build.footprint.ram_bytes + build.footprint.cells
+        words = sizes[max(bisect_right(sizes, room, key=memory) - 1, 0)]
+    return build.with_search(SearchPlan(space, words))

@@ -1,0 +1,212 @@
+"""Plans, and the form that each statement is to take, into one machine program."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.long import LONG, lengthened
+from cgcompile.bnb.plan import SearchPlan
+from cgcompile.machine.data import Array, Element, Field
+from cgcompile.machine.fast_pass import Code, FastPass, Forms, Walked
+from cgcompile.machine.interface import Interface
+from cgcompile.machine.node_arrays import node_arrays
+from cgcompile.machine.nodes import ONES, Kind, NodeMaker, NodeStruct
+from cgcompile.machine.operations import Call, Function, Interpret, each, places
+from cgcompile.machine.program import MachineProgram, Passes
+from cgcompile.machine.readings import converters
+from cgcompile.machine.search import search_program
+from cgcompile.machine.storage import Stored, choose_storage
+from cgcompile.machine.symbols import Symbols
+from cgcompile.machine.variables import variable_arrays
+from cgcompile.machine.workspace import workspace
+from cgcompile.model.job import Job
+from cgcompile.model.tuning import Tuning
+from cgcompile.queries import QUERIES
+from cgcompile.schedule.language import Statement, Step, table_of, walk
+from cgcompile.schedule.plan import Plan
+from cgcompile.transforms.domains import Domains
+from cgcompile.transforms.factors import Factor
+
+_BUSY = 20_000  # iterations, from which even `size` spends flash on the walker's faster sweeps
+_RARE = 0.1  # the weight of a table's read that only the rerun makes, against one of the fast pass
+_UNROLLED_VARIABLES = 120  # up to this many, a desktop unrolls the loops over evidence and posteriors
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that is decided before the back end. Each of the job's queries has a plan, or else is the search."""
+
+    interface: Interface
+    domains: Domains
+    tuning: Tuning
+    plans: tuple[Plan, ...]
+    search: SearchPlan | None
+
+    @classmethod
+    def of(
+        cls, job: Job, domains: Domains, tuning: Tuning, plans: Sequence[Plan], search: SearchPlan | None
+    ) -> "Design":
+        """The queries share their tables, so if one needs long arithmetic, all take it."""
+        if any(plan.number.wide is LONG for plan in plans):
+            plans = [Plan(p.problem, p.nests, p.schedule, p.memory, lengthened(p.number)) for p in plans]
+        return cls(Interface(job), domains, tuning, tuple(plans), search)
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        """Its registers and names."""
+        number = self.plans[0].number if self.plans else NUMBERS[self.interface.job.number]
+        return Symbols(self.interface, self.domains, number, self.plans)
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the fastest arithmetic is the processor's own."""
+        return self.symbols.number.fastest.name in self.interface.job.target.hardware
+
+    @property
+    def fast_plans(self) -> list[Plan]:
+        """The plans that have a pass in the fastest arithmetic."""
+        return [plan for plan in self.plans if plan.thresholds or not plan.number.plain]
+
+    @cached_property
+    def sweeps(self) -> frozenset[Kind]:
+        """The inner loops that the walker may have, beside the one that serves any statement."""
+        busy = self.tuning.specialises or sum(plan.schedule.iterations for plan in self.plans) > _BUSY
+        return frozenset([Kind.STRIDED, *[Kind.DOT, Kind.SCALE] * busy] if self.is_native else [])
+
+
+def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
+    """The program in which each statement takes its form. `read_price` is as in `Tuning`."""
+    symbols, interface, job = design.symbols, design.interface, design.interface.job
+    code = Code(symbols, design.tuning, design.is_native)
+    fast = {plan: FastPass.of(plan, forms, code) for plan in design.fast_plans}
+    wide = [plan for plan in design.plans if plan.needs_wide and plan.number.plain]
+    maker = NodeMaker(symbols, _storage(design, fast, wide, code, read_price), design.sweeps)
+
+    # A plan with a wide pass has node structs for all its steps, and its fast pass walks some of those.
+    nodes: list[NodeStruct] = []
+    starts: dict[Step, int] = {}
+
+    def add(walked: Walked) -> Interpret:
+        first = len(nodes)
+        for step, node in maker.of_steps(walked.steps, walked.around):
+            starts.update({step: len(nodes)} if step else {})
+            nodes.append(node)
+        return Interpret(first, len(nodes))
+
+    def span(walked: Walked) -> Interpret:
+        if walked.steps[0] not in starts:
+            return add(walked)
+        first = starts[walked.steps[0]]
+        return Interpret(first, first + walked.node_structs)
+
+    reruns = {plan: add(Walked(plan.schedule.steps, ())) for plan in wide}
+    spans = {walked: span(walked) for one in fast.values() for walked in one.walked}
+    passes = tuple(
+        Passes(
+            QUERIES[plan.problem.query], plan, fast[plan].function(spans) if plan in fast else None, reruns.get(plan)
+        )
+        for plan in design.plans
+    )
+    laid_out = node_arrays(nodes, symbols) if nodes else None
+    search = search_program(design.search, symbols) if design.search else None
+    scratch = {plan: fast[plan].scratch_cells if plan in fast else 0 for plan in design.plans}
+    memory = workspace(interface, symbols.number, scratch, search.memory if search else None, symbols.registers)
+    variables, origins, place_type = variable_arrays(symbols)
+    functions, tape = _functions([one.fast for one in passes if one.fast]), code.tape.tape()
+    used = [place.base for one in functions for operation, _, _ in each(one.body) for place in places(operation)]
+    used += [laid_out.nodes] if laid_out else []
+    used += [tape.entries, tape.words] if tape else []
+    used += search.arrays.values() if search else []
+    kinds = {node.kind for one in spans.values() for node in nodes[one.first : one.end]}
+    switches = {
+        "ON_CHIP": job.target.is_chip,
+        "REAL_BITS": 8 * symbols.number.bytes * symbols.number.is_real,
+        "PLAIN": bool(symbols.number.plain),
+        "EXPONENT_BYTES": memory.exponent_bytes,
+        "SOFT_INPUTS": len(job.soft),
+        "DROPS_STATES": any(design.domains.sizes[v] < job.network.sizes[v] for v in interface.variables),
+        "CHECKS_TALLIES": any(plan.thresholds and plan.thresholds.checks_tallies for plan in design.plans),
+        "MAXIMA": interface.explains,
+        "PACKING": laid_out.packing if laid_out else 0,
+        "FAST_WALK": bool(spans),
+        "UNROLLED": design.tuning.vectors and len(interface.variables) <= _UNROLLED_VARIABLES,
+        "KINDS": sum(1 << kind for kind in kinds),
+        "VARIABLES": len(interface.variables),
+        "INPUTS": len(job.inputs),
+        "FIRST_DIGIT": symbols.first_digit,
+        "FIRST_COUNTER": symbols.first_counter,
+    }
+    return MachineProgram(
+        interface=interface,
+        domains=design.domains,
+        number=symbols.number,
+        switches={name: int(value) for name, value in switches.items()},
+        workspace=memory,
+        types=(place_type, variables.type, *(laid_out.types if laid_out else ()), *(search.types if search else ())),
+        variables=variables,
+        origins=origins,
+        arrays=tuple(
+            dict.fromkeys(
+                one for array in dict.fromkeys(used) if isinstance(array, Array) for one in _with_needs(array)
+            )
+        ),
+        nodes=tuple(nodes),
+        node_array=laid_out.nodes if laid_out else None,
+        largest_index=laid_out.largest_index if laid_out else 0,
+        tape=tape,
+        functions=functions,
+        passes=passes,
+        search=search,
+        converters=converters(interface),
+        started=symbols.key_slot(job.transition.started) if job.transition else None,
+    )
+
+
+def _storage(
+    design: Design, fast: Mapping[Plan, FastPass], wide: Sequence[Plan], code: Code, read_price: float
+) -> dict[Factor, Stored]:
+    """How to store each table that the walker can reach, from how often it reads it."""
+    reads: dict[Factor, float] = defaultdict(float)
+    tables = set()
+    for plan in design.plans:
+        runs = [walked.steps for walked in fast[plan].walked] if plan in fast else [plan.schedule.steps]
+        walked = {step for step, _ in walk(list(itertools.chain(*runs))) if isinstance(step, Statement)}
+        for statement, times, cells in plan.schedule.statements():
+            own = list(filter(None, map(table_of, statement.inputs)))
+            tables.update(own)
+            if statement in walked or plan in wide:
+                for table in [*own, *[ONES] * (len(statement.inputs) < 2)]:
+                    reads[table] += times * cells * (1 if statement in walked else _RARE)
+    entry_bytes = design.symbols.number.entry.bytes
+    plain_bytes = sum(table.values.size for table in tables) * entry_bytes
+    iterations = sum(plan.schedule.iterations for plan in design.plans) + 1
+    price = math.inf if read_price == math.inf else read_price * plain_bytes / iterations
+    return choose_storage(reads, code.dense, entry_bytes, design.interface.job.target, price)
+
+
+def _functions(passes: Sequence[Function]) -> tuple[Function, ...]:
+    """The passes and all that they call, each before its callers."""
+
+    def with_callees(function: Function) -> Iterator[Function]:
+        calls = dict.fromkeys(one.function for one, _, _ in each(function.body) if isinstance(one, Call))
+        yield from itertools.chain(*map(with_callees, calls), [function])
+
+    return tuple(dict.fromkeys(itertools.chain(*map(with_callees, passes))))
+
+
+def _with_needs(array: Array) -> Iterator[Array]:
+    """An array, after those that it points into."""
+
+    def arrays_in(field: Field) -> Iterator[Array]:
+        if isinstance(field, Element):
+            yield field.array
+        elif isinstance(field, tuple):
+            yield from itertools.chain(*map(arrays_in, field))
+
+    records = array.items if isinstance(array.items, tuple) else ()
+    needs = dict.fromkeys(one for record in records for one in arrays_in(record.fields))
+    yield from itertools.chain(*map(_with_needs, needs), [array])

@@ -1,0 +1,146 @@
+"""The one cost model: the bytes, instructions and multiply-adds of each part of a machine program on a target.
+
+The runtime's routines cost what they were measured to, and generated code what its instructions add up to. The choice
+of forms, the budgets and the report all ask here.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cgcompile.arithmetic.record import Number
+from cgcompile.machine.measured import Measured
+from cgcompile.machine.native_cost import NativeCost, Price
+from cgcompile.machine.nodes import Kind, NodeStruct, Reading
+from cgcompile.machine.operations import Compute, Function, Interpret, Replay, each
+from cgcompile.machine.optimisation import optimisation_flag
+from cgcompile.machine.routines import arithmetic_key
+from cgcompile.machine.tape import TapeStep, Verb
+from cgcompile.model.job import Job
+
+
+@dataclass(frozen=True)
+class Time:
+    """What running something once takes at most. On AVR the instructions are cycles."""
+
+    instructions: float = 0
+    multiply_adds: float = 0
+
+    def __add__(self, other: "Time") -> "Time":
+        return Time(self.instructions + other.instructions, self.multiply_adds + other.multiply_adds)
+
+    def __mul__(self, count: float) -> "Time":
+        return Time(self.instructions * count, self.multiply_adds * count)
+
+
+@dataclass(frozen=True)
+class Core:
+    """What a family of processors takes for a pass that only calls the walker and the tape."""
+
+    call: Price  # with its five arguments
+    frame: int
+    helper_stack: int  # the deepest of the C compiler's own routines
+    time_a_byte: float  # the most that a byte of code with no loop can take
+
+
+CORES = {
+    "arm": Core(Price(26, 9), 48, 56, 0.5),
+    "riscv": Core(Price(34, 9), 48, 64, 0.5),
+    "avr": Core(Price(48, 30), 16, 40, 1.25),
+}
+
+
+class CostModel:
+    """The costs of one job's target, optimisation level and arithmetic."""
+
+    def __init__(self, job: Job, number: Number) -> None:
+        self.target, self.number = job.target, number
+        self.measured = Measured(job.target, optimisation_flag(job.options), arithmetic_key(number))
+        self.core = CORES.get(job.target.family, CORES["arm"])
+        self.native = NativeCost(number.bytes) if number.fastest.name in job.target.hardware else None
+        self._prices: dict[Function, Price] = {}
+
+    def event(self, name: str, count: float = 1) -> Time:
+        """The time of something that a routine does `count` times."""
+        return Time(self.measured.time(name) * count if count else 0)
+
+    def of_function(self, function: Function) -> Price:
+        """The bytes of a generated function, and its instructions apart from what it calls."""
+        if function not in self._prices:
+            calls = sum(isinstance(operation, Interpret | Replay) for operation in function.body)
+            self._prices[function] = self.native.of_function(function) if self.native else self.core.call * (calls + 1)
+        return self._prices[function]
+
+    def frame_of(self, function: Function) -> int:
+        """The stack of a generated function, apart from what it calls."""
+        return self.native.frame_bytes(function) if self.native else self.core.frame
+
+    def of_call(self, function: Function) -> Time:
+        """One call of a generated function, apart from what it calls."""
+        operations = sum(times for operation, times, _ in each(function.body) if isinstance(operation, Compute))
+        return Time(self.of_function(function).instructions, operations)
+
+    def of_clearing(self, cells: int, role: str) -> Time:
+        """Setting cells to zero."""
+        return self.event(f"{role} clear") + self.event(f"{role} cleared cell", cells) if cells else Time()
+
+    def of_tape(self, steps: Sequence[TapeStep]) -> Time:
+        """Some steps of tape."""
+        instructions = sum(self.measured.time(f"tape {step.verb.name.lower()}") for step in steps)
+        products = sum(step.verb in (Verb.FMA, Verb.MUL, Verb.ADD, Verb.MAX) for step in steps)
+        return Time(instructions, products) + self.event("tape entry", sum(step.reads_entry for step in steps))
+
+    def of_walk(self, nodes: Sequence[NodeStruct], role: str) -> Time:
+        """One call of the walker."""
+        total, times = self.event(f"{role} walk"), [1]
+        for node in nodes:
+            if node.kind == Kind.LOOP:
+                total += self.event(f"{role} loop", times[-1])
+                times.append(times[-1] * node.trips[0])
+            elif node.kind == Kind.REPEAT:
+                total += self.event(f"{role} repeat", times.pop())
+            elif node.kind == Kind.PICK:
+                total += (self.event(f"{role} pick") + self.event(f"{role} picked state", node.trips[0])) * times[-1]
+            elif node.kind == Kind.CLEAR:
+                total += (self.event(f"{role} node") + self.of_clearing(node.clear, role)) * times[-1]
+            else:
+                total += self.of_statement(node, role) * times[-1]
+        return total
+
+    def of_statement(self, node: NodeStruct, role: str) -> Time:
+        """One run of a statement on the walker."""
+        native = role == "plain" and self.native is not None
+        kind = (node.kind if native or node.kind == Kind.MAX else Kind.SUM).name.lower()
+        row_cells, rows_a_sweep, *digits = node.trips
+        sweeps = math.prod(digits)
+        rows = sweeps * rows_a_sweep
+        # A digit of the odometer is stepped once for each joint state of itself and the digits outside it.
+        steps = sum(math.prod(digits[place:]) for place in range(len(digits)))
+        picked = sum(trips < axis.count for trips, axis in zip(node.trips[:2], node.axes, strict=False))
+        total = (
+            self.of_clearing(node.clear, role)
+            + self.event(f"{role} {kind} statement")
+            + self.event("axis", len(node.axes) - 2 + picked)
+            + self.event(f"{role} {kind} sweep", sweeps if digits else 0)
+            + self.event("digit", steps - sweeps if digits else 0)
+            + self.event(f"{role} {kind} row", rows)
+        )
+        cells, (first, second) = rows * row_cells, node.tables
+        if kind in ("strided", "dot"):
+            return total + self.event(f"{role} {kind} cell", cells) + Time(0, cells)
+        visits = cells * (second.filled if second else 1)
+        total += self.event(f"{role} {kind} cell", visits) + Time(0, visits)
+        if kind == "scale":
+            return total + self._reading(second, role) * rows
+        total += self.event(f"{role} skipped cell", cells - visits) + self._reading(first, role) * visits
+        # The time of a skipped cell includes that of reading a plain table.
+        return total + self._reading(second, role) * cells + self.event(f"{role} plain entry", visits - cells)
+
+    def _reading(self, reading: Reading | None, role: str) -> Time:
+        """What reading a table's entry takes over reading a cell."""
+        if reading is None:
+            return Time()
+        stored, step_bits = reading.stored, self.number.wide.step_bits * (role == "wide")
+        packing = "banded" if stored.rows is not None else "plain" if stored.is_plain else "coded"
+        steps = -math.log2(reading.table.least) // step_bits if step_bits else 0
+        return self.event(f"{role} {packing} entry") + self.event("wide entry step", steps)

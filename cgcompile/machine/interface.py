@@ -1,0 +1,170 @@
+"""What a model's header declares. It follows from the job alone, so callers can know it without compiling."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.record import Number
+from cgcompile.machine.structs import BYTE, Member, Scalar, Struct, signed, size_of, unsigned, width
+from cgcompile.model.job import Job
+from cgcompile.queries import QUERIES
+from cgcompile.queries.record import POSTERIORS, PROBABILITY, STATES, Query, Result
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The header's variables are the inputs in file order, then the others that a result can name."""
+
+    job: Job
+
+    @property
+    def number(self) -> Number:
+        """The number type."""
+        return NUMBERS[self.job.number]
+
+    @cached_property
+    def queries(self) -> tuple[Query, ...]:
+        """The job's queries."""
+        return tuple(QUERIES[name] for name in self.job.queries)
+
+    @cached_property
+    def variables(self) -> tuple[int, ...]:
+        """The network's number for each of the header's variables."""
+        wanted = {variable for query in self.queries for variable in query.wanted(self.job)}
+        return tuple(dict.fromkeys([*self.job.inputs, *sorted(wanted)]))
+
+    @cached_property
+    def outputs(self) -> tuple[int, ...]:
+        """The outputs, if any query has them."""
+        return self.job.outputs if any(query.has_outputs for query in self.queries) else ()
+
+    @cached_property
+    def roles(self) -> dict[int, str]:
+        """What each variable is, in words."""
+        job = self.job
+        roles = {"input": {*job.inputs}, "required": {*job.required}, "soft": {*job.soft}, "output": {*self.outputs}}
+        return {v: ", ".join(role for role in roles if v in roles[role]) or "explained" for v in self.variables}
+
+    @cached_property
+    def largest_codes(self) -> list[int]:
+        """For each variable of the network, its largest evidence code: zero if it is no input."""
+        inputs = set(self.job.inputs)
+        return [size if variable in inputs else 0 for variable, size in enumerate(self.job.network.sizes)]
+
+    def _starts(self, variables: Sequence[int]) -> dict[int, int]:
+        sizes = self.job.network.sizes
+        return dict(zip(variables, itertools.accumulate((sizes[v] for v in variables), initial=0), strict=False))
+
+    @cached_property
+    def posterior_starts(self) -> dict[int, int]:
+        """Where each output's states start in a result."""
+        return self._starts(self.outputs)
+
+    @cached_property
+    def likelihood_starts(self) -> dict[int, int]:
+        """Where each soft input's likelihoods start in the evidence."""
+        return self._starts(self.job.soft)
+
+    @cached_property
+    def posterior_count(self) -> int:
+        """The states of all outputs."""
+        return sum(self.job.network.sizes[variable] for variable in self.outputs)
+
+    @cached_property
+    def likelihood_count(self) -> int:
+        """The states of all soft inputs."""
+        return sum(self.job.network.sizes[variable] for variable in self.job.soft)
+
+    @property
+    def has_posteriors(self) -> bool:
+        """Whether a query returns posteriors."""
+        return POSTERIORS in self.results
+
+    @property
+    def explains(self) -> bool:
+        """Whether a query returns states."""
+        return STATES in self.results
+
+    @property
+    def belief_cells(self) -> int:
+        """The joint states that a filter carries from step to step."""
+        step = self.job.transition
+        return math.prod(self.job.network.sizes[variable] for variable in step.current) if step else 0
+
+    @cached_property
+    def state(self) -> Scalar:
+        """The type of a state's code, which is one more than the state."""
+        return Scalar("NAME_state_t", width(max(self.job.network.sizes, default=1) + 1))
+
+    @cached_property
+    def probability(self) -> Scalar:
+        """The type of a posterior."""
+        return Scalar("NAME_probability_t", self.number.bytes)
+
+    @cached_property
+    def scaled(self) -> Struct:
+        """The type of P(e)."""
+        mantissa = Scalar(self.number.mantissa.c_type, self.number.bytes)
+        about = "The number mantissa * 2^exponent. It holds values far below the range of a float."
+        return Struct("NAME_scaled_t", (Member(mantissa, "mantissa"), Member(signed(4), "exponent")), about)
+
+    @cached_property
+    def evidence(self) -> Struct:
+        """The struct that holds the readings."""
+        job, name = self.job, "NAME_likelihood_t"
+        likelihood = Scalar(name, self.number.bytes) if self.number.is_real else Struct(name, self.scaled.members)
+        members = (
+            Member(likelihood, "likelihood", self.likelihood_count),
+            Member(self.state, "state", len(job.inputs) or 1),
+            Member(BYTE, "weighted", len(job.soft), "whether each soft input's likelihoods count"),
+            Member(BYTE, "rejected", None, "set when a reading was refused, so that no answer ignores it"),
+        )
+        present = tuple(member for member in members if member.length != 0)
+        return Struct("NAME_evidence_t", present, "All zeros means that nothing is observed.")
+
+    @cached_property
+    def results(self) -> dict[Result, Struct]:
+        """The struct of each kind of result that the queries write."""
+        members = {
+            PROBABILITY: self.scaled.members,
+            POSTERIORS: (
+                Member(self.scaled, "pe", None, "the probability of the evidence"),
+                Member(self.probability, "posterior", self.posterior_count or 1, "the outputs' states, in file order"),
+            ),
+            STATES: (
+                Member(self.scaled, "p", None, "the probability of these states together with the evidence"),
+                Member(self.state, "state", len(self.variables) or 1, "by variable; zero if not part of the answer"),
+            ),
+        }
+        return {query.result: Struct(f"NAME_{query.result.struct}_t", members[query.result]) for query in self.queries}
+
+    @cached_property
+    def belief(self) -> Struct | None:
+        """A filter's belief, in format 2. Each array fills whole 8-byte words, so that no target pads the struct."""
+        if not self.job.transition:
+            return None
+        carried, cells = len(self.job.transition.current), self.belief_cells
+        members = (
+            Member(unsigned(4), "model"),
+            Member(unsigned(2), "format"),
+            Member(unsigned(2), "started"),
+            Member(signed(8), "total_exponent", None, "P(all readings so far) is total_mantissa * 2^total_exponent"),
+            Member(unsigned(8), "total_mantissa"),
+            Member(unsigned(4), "variables"),
+            Member(unsigned(4), "checksum"),
+            Member(unsigned(2), "part", carried + -carried % 4),
+            Member(unsigned(8), "mantissa", cells),
+            Member(signed(4), "exponent", cells + cells % 2),
+        )
+        about = "All that a filter remembers. It is plain data: copy its bytes to save it, and copy them back to go on."
+        return Struct("NAME_belief_t", members, about)
+
+    @property
+    def caller_bytes(self) -> int:
+        """The RAM that a caller holds beside the workspace: the evidence, the largest result, and any belief."""
+        target = self.job.target
+        result = max(size_of(struct, target) for struct in self.results.values())
+        return size_of(self.evidence, target) + result + (size_of(self.belief, target) if self.belief else 0)

@@ -1,0 +1,54 @@
+"""The runtime's routines as they were measured: bytes, stack frames, and instructions for each thing that they do.
+
+`python -m benchmarks.runtime` compiles the runtime for every target and writes measured.toml. A routine has a row for
+each set of features that was measured. Features only add code, so any row that has all of a model's is a bound.
+"""
+
+import math
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from cgcompile.model.targets import Target
+
+_HOST_STAND_IN = "cortex-m7"  # a desktop's code is not measured; this chip has the same arithmetic in hardware
+
+
+@dataclass(frozen=True)
+class Routine:
+    """One function of the runtime, in one build."""
+
+    bytes: int
+    frame: int  # the largest that gcc or clang made, from -Og to -O3
+    calls: tuple[str, ...]
+
+
+@cache
+def _file() -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath("measured.toml").read_text("ascii"))
+
+
+class Measured:
+    """The figures for one target, optimisation flag and arithmetic."""
+
+    def __init__(self, target: Target, flag: str, arithmetic: str) -> None:
+        chip = target.name if target.is_chip else _HOST_STAND_IN
+        self._build, self._chip = _file()["builds"].index(f"{chip} {flag}"), _file()["chips"].index(chip)
+        self._own = _file()[arithmetic]
+        self._rows: dict[str, list[tuple[set[str], dict[str, Any]]]] = {}
+        for key, row in self._own["routines"].items():
+            name, *features = key.split()
+            self._rows.setdefault(name, []).append((set(features), row))
+
+    def routine(self, name: str, features: Collection[str]) -> Routine:
+        """The smallest bound for a routine that has these features."""
+        rows = [row for own, row in self._rows[name] if own.issuperset(features)]
+        row = min(rows, key=lambda row: row["bytes"][self._build] or math.inf)
+        return Routine(row["bytes"][self._build], row["frame"][self._chip], tuple(row["calls"].split()))
+
+    def time(self, event: str) -> float:
+        """The most instructions, or cycles on AVR, that one such event took."""
+        return float(self._own["times"][event][self._build])
