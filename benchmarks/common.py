@@ -46,17 +46,18 @@ def network(name: str) -> Network:
 
 def leaves(model: Network) -> list[int]:
     """The variables with no children."""
-    parents = {parent for table in model.tables for parent in table.scope[:-1]}
+    parents = {parent for table in model.factored.tables for parent in table.scope[:-1]}
     return [variable for variable in range(len(model.variables)) if variable not in parents]
 
 
 def diagnosis(model: Network) -> dict[str, list[str]]:
-    """The options of the diagnosis job: the leaves in, any of them missing, and the roots out."""
-    roots = [table.scope[0] for table in model.tables if len(table.scope) == 1]
-    return {
-        "inputs": [model.variables[v].name for v in leaves(model)],
-        "outputs": [model.variables[v].name for v in roots],
-    }
+    """The options of the diagnosis job: the leaves in, any of them missing, and the roots out.
+
+    A model with fewer than three leaves is a predictor, and goes the other way. A variable with no arcs is neither.
+    """
+    ends, roots = set(leaves(model)), {table.scope[0] for table in model.factored.tables if len(table.scope) == 1}
+    names = [[model.variables[v].name for v in sorted(one - other)] for one, other in ((ends, roots), (roots, ends))]
+    return dict(zip(("inputs", "outputs"), names if len(names[0]) >= 3 else names[::-1], strict=True))
 
 
 def empty_cache() -> None:

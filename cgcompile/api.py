@@ -22,7 +22,7 @@ from cgcompile.host.library import BAD_EVIDENCE, IMPOSSIBLE, ffi, open_library
 from cgcompile.host.output import write_all
 from cgcompile.model.errors import ImpossibleEvidence, OptionError
 from cgcompile.model.job import Job
-from cgcompile.model.options import Options
+from cgcompile.model.options import PASSES, Options
 from cgcompile.pipeline import compile_to_machine
 from cgcompile.queries import QUERIES
 from cgcompile.readers import load
@@ -33,9 +33,23 @@ _NO_LIMIT = 2**64 - 1
 _SEARCH_NUMBERS = 2 + len(COUNTERS)  # that the glue writes after the states of mpe
 
 
-def compile(network: object, **options: Any) -> "Model":
+def compile(network: object, dump: str | None = None, **options: Any) -> "Model":
     """Compile a network, or anything that `load` reads. The options are those of the command line."""
-    return compile_job(Job.of(load(network), Options.of(**options)))
+    job = Job.of(load(network), Options.of(**options))
+    if dump is not None:
+        print(dumped(job, dump))
+    return compile_job(job)
+
+
+def dumped(job: Job, name: str) -> str:
+    """The result of one of the `PASSES`, as text."""
+    from cgcompile.c.render import library
+    from cgcompile.report.dump import dump
+
+    if name not in PASSES:
+        raise OptionError(f"dump cannot be {name!r}: choose from {', '.join(PASSES)}")
+    build = compile_to_machine(job).build
+    return library(build.program)[0][f"{Signature(job).name}.c"] if name == PASSES[-1] else dump(build, name)
 
 
 def compile_job(job: Job, meter: Meter = no_meter) -> "Model":

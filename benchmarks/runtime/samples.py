@@ -52,15 +52,16 @@ def _network(sample: Sample) -> Network:
     sizes = [2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 4, 12]
     tables = []
     for child, size in enumerate(sizes):
-        scope = (*range(max(child - (3 if child == 11 else 2), 0), child), child)
+        scope = (*range(max(child - (4 if child == 11 and sample.packing else 2), 0), child), child)
         tables.append(Table(scope, rng.dirichlet(np.ones(size), [sizes[parent] for parent in scope[:-1]])))
-    last = tables[-1].values
-    if sample.packing:
-        rows = last.reshape(-1, 12)
-        rows[:] = rows[np.arange(len(rows)) % 3] if sample.packing == 2 else rng.permuted(rows[[0] * len(rows)], axis=1)
-    if sample.drops:
-        last[..., :2] = 0
-        last /= last.sum(axis=-1, keepdims=True)
+    rows = tables[-1].values.reshape(-1, 12)
+    rows[:, : 2 * sample.drops] = 0
+    rows /= rows.sum(axis=1, keepdims=True)
+    if sample.packing == 2:
+        rows[:] = rows[rng.integers(2, size=len(rows) // 4).repeat(4) + np.arange(len(rows)) % 4]
+    elif sample.packing == 1:
+        rows[:] = rows[0]
+        rows[:, 2:] = rng.permuted(rows[:, 2:], axis=1)
     variables = tuple(Variable(f"v{at}", tuple(map(str, range(size)))) for at, size in enumerate(sizes))
     temporal = (TemporalTable(v, ((v, 1),), np.array([[0.9, 0.1], [0.2, 0.8]])) for v in range(sample.carried))
     return Network("m", variables, tuple(tables), temporal=tuple(temporal))
@@ -90,7 +91,9 @@ def program(sample: Sample, _name: str, target: str, number: str, long: bool) ->
     design = Design.of(job, domains, tuning, plans, search)
     steps = [one for one in design.plans[0].schedule.steps if isinstance(one, Statement)] if design.plans else []
     forms = dict.fromkeys(filter(can_unroll, steps[:2]), UNROLLED) if sample.tape and not design.is_native else {}
-    return assemble(design, forms, 0.0 if sample.packing else np.inf)
+    built = assemble(design, forms, 0.0 if sample.packing else np.inf)
+    assert (built.switches["PACKING"], built.switches["DROPS_STATES"]) == (sample.packing, sample.drops)
+    return built
 
 
 def files(built: MachineProgram, large: bool) -> dict[str, str]:

@@ -44,7 +44,7 @@ def measure(
         frames[_stem(place.rpartition(":")[2])] = int(size)
     sizes, calls = _functions(folder / "model.o")
     searching = set(
-        re.findall(r"\b(cgc_\w+)\(.*\n?.*\n?\{", "".join(t for name, t in files.items() if "_bnb_" in name))
+        re.findall(r"(?m)^(?:CGC_|static).*?\b(cgc_\w+)\(", "".join(t for name, t in files.items() if "_bnb_" in name))
     )
     keys = {symbol: _key(symbol, program, searching) for symbol in sizes}
     groups: dict[tuple[Key, str], list[str]] = defaultdict(list)

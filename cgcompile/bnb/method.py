@@ -1,6 +1,10 @@
 """The choice between a schedule and a search for `mpe`."""
 
+from dataclasses import replace
+
 from cgcompile.bnb.costs import Costs
+from cgcompile.bnb.plan import Space
+from cgcompile.etree.strategy import no_meter
 from cgcompile.etree.greedy import greedy_tree
 from cgcompile.model.errors import BudgetError, OptionError
 from cgcompile.model.job import Job
@@ -30,11 +34,19 @@ def methods(job: Job, domains: Domains) -> tuple[str, ...]:
     if options.method == SEARCH or given:
         return (SEARCH,)
     try:
-        graph = Costs.of(job, domains).graph
+        costs = Costs.of(job, domains)
     except BudgetError:  # a noisy-MAX node is too large to be a table
         return (SCHEDULE,)
-    work = min(greedy_tree(graph, options.seed, weighted=weighted).work for weighted in (False, True))
+    work = min(greedy_tree(costs.graph, options.seed, weighted=weighted).work for weighted in (False, True))
     wants_schedule = options.optimize == "size" or options.cache != "sub" or job.order is not None
-    only_time_counts = job.target.family == "host" and job.ram is None and not wants_schedule
+    only_time_counts = job.target.family == "host" and not wants_schedule
     costly = work > (_FAST_SCHEDULE_WORK if only_time_counts else _SCHEDULE_WORK)
+    if costly and work <= _SCHEDULE_WORK and job.ram is not None and not _has_room(job, costs):
+        costly = False
     return (SEARCH, SCHEDULE) if costly else (SCHEDULE, SEARCH)
+
+
+def _has_room(job: Job, costs: Costs) -> bool:
+    """Whether a search gets all the arena that it would have with no budget. A cramped one can be very slow."""
+    free = replace(job, options=replace(job.options, ram=None))
+    return Space.of(free, costs, no_meter).wanted_words * costs.bytes <= (job.ram or 0)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cgcompile.api import Model, compile_job
+from cgcompile.api import Model, compile_job, dumped
 from cgcompile.cli.options import read_options
 from cgcompile.etree.anneal import Progress
 from cgcompile.etree.strategy import Meter, no_meter
@@ -35,9 +35,16 @@ def read_network(arguments: argparse.Namespace) -> Network:
 
 
 def read_job(arguments: argparse.Namespace, network: Network | None = None, **defaults: Any) -> Job:
-    """The model with its options. `defaults` stand in for options that were not given."""
+    """The model with its options. `defaults` stand in for options that were not given.
+
+    Any `--dump` is printed now: to standard error, if standard output is for a program to read.
+    """
     options = read_options(arguments, **defaults)
-    return Job.of(network or read_network(arguments), options)
+    job = Job.of(network or read_network(arguments), options)
+    if arguments.dump:
+        is_data = any(vars(arguments).get(name) for name in ("json", "uai")) or isinstance(vars(arguments).get("cases"), str)
+        print(dumped(job, arguments.dump), file=sys.stderr if is_data else sys.stdout)
+    return job
 
 
 @contextlib.contextmanager

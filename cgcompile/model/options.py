@@ -9,6 +9,8 @@ from typing import Any
 from cgcompile.model.errors import OptionError, nearest
 from cgcompile.model.targets import TARGETS
 
+PASSES = ("problem", "etree", "schedule", "memory", "machine", "c")  # whose results --dump can print
+
 
 def _option(default: Any, kind: str, text: str, choices: Iterable[str] = ()) -> Any:
     return field(default=default, metadata={"kind": kind, "help": text, "choices": tuple(choices)})
