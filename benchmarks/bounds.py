@@ -49,7 +49,11 @@ def _against_plan(run: Run) -> tuple[Run, dict[str, tuple[int, int]], str]:
         found = verify(model, cases)
     except cgcompile.BudgetError as error:
         return run, {}, str(error)[:60]
-    return run, {key: (getattr(found, key), getattr(model.report, key)) for key in ALLOWED}, "; ".join(found.failures[:2])
+    return (
+        run,
+        {key: (getattr(found, key), getattr(model.report, key)) for key in ALLOWED},
+        "; ".join(found.failures[:2]),
+    )
 
 
 def corpus(runs: list[Run], pool: ProcessPoolExecutor) -> None:
@@ -72,7 +76,13 @@ def _stacks(run: Run) -> list[object]:
     model = _compiled(run)
     found = [verify(model, 2, cc=cc, cflags=level) for cc, level in COMPILERS]
     failures = "; ".join(failure for one in found for failure in one.failures[:1])
-    return [run[0].name.partition(".")[0], run[1], model.report.stack_bytes, *(one.stack_bytes for one in found), failures]
+    return [
+        run[0].name.partition(".")[0],
+        run[1],
+        model.report.stack_bytes,
+        *(one.stack_bytes for one in found),
+        failures,
+    ]
 
 
 def stacks(runs: list[Run], pool: ProcessPoolExecutor) -> None:

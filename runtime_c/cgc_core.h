@@ -72,6 +72,13 @@
 #define CGC_UNROLL
 #endif
 
+/* At -O3 clang unrolls some loops, and then needs several times the stack. */
+#if defined(__clang__) && CGC_ON_CHIP
+#define CGC_ROLLED _Pragma("nounroll")
+#else
+#define CGC_ROLLED
+#endif
+
 /* A test can define this to count the multiply-adds. */
 #ifdef CGC_COUNT
 #define CGC_COUNTING 1

@@ -103,6 +103,7 @@ CGC_APART cgc_probability_t cgc_wide_share(const cgc_wide_t *a, const cgc_wide_t
     const uint32_t step = divisor->mantissa >> 1U;
     uint32_t rest = a->mantissa >> 1U;
     uint32_t quotient = 0U;
+    CGC_ROLLED
     for (uint32_t bit = CGC_TOP_BIT; bit != 0U; bit >>= 1U) {
         if (rest >= step) {
             rest -= step;

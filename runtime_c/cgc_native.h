@@ -19,50 +19,63 @@ CGC_INLINE const cgc_plain_t *cgc_input(const cgc_node_t *node, const cgc_plain_
 
 CGC_ROUTINE void cgc_sweep_strided(const cgc_node_t *node, cgc_plain_t cells[], const cgc_sweep_t *sweep)
 {
-    const cgc_stride_t *const along = node->axes[0].stride;
-    const cgc_stride_t *const down = node->axes[1].stride;
-    const size_t out_step = along[0];
-    const size_t x_step = along[1];
-    const size_t y_step = along[2];
-    const cgc_plain_t *const first = cgc_input(node, cells, sweep, 1U);
-    const cgc_plain_t *const second = cgc_input(node, cells, sweep, 2U);
-    size_t row = 0U;
+    const cgc_axis_t *const axes = node->axes;
+    const size_t out_step = axes[0].stride[0];
+    const size_t x_step = axes[0].stride[1];
+    const size_t y_step = axes[0].stride[2];
+    cgc_plain_t *out = &cells[sweep->at[0]];
+    const cgc_plain_t *x = cgc_input(node, cells, sweep, 1U);
+    const cgc_plain_t *y = cgc_input(node, cells, sweep, 2U);
+    size_t rows = sweep->count[1];
     do {
-        cgc_plain_t *const out = &cells[sweep->at[0] + (row * down[0])];
-        const cgc_plain_t *const x = &first[row * down[1]];
-        const cgc_plain_t *const y = &second[row * down[2]];
-        size_t i = 0U;
+        cgc_plain_t *to = out;
+        const cgc_plain_t *first = x;
+        const cgc_plain_t *second = y;
+        size_t left = sweep->count[0];
+        CGC_COUNT(left);
+        CGC_ROLLED
         do {
-            out[i * out_step] = cgc_plain_fma(x[i * x_step], y[i * y_step], out[i * out_step]);
-            i++;
-        } while (i != sweep->count[0]);
-        CGC_COUNT(i);
-        row++;
-    } while (row != sweep->count[1]);
+            *to = cgc_plain_fma(*first, *second, *to);
+            to = &to[out_step];
+            first = &first[x_step];
+            second = &second[y_step];
+            left--;
+        } while (left != 0U);
+        out = &out[axes[1].stride[0]];
+        x = &x[axes[1].stride[1]];
+        y = &y[axes[1].stride[2]];
+        rows--;
+    } while (rows != 0U);
 }
 
 CGC_ROUTINE void cgc_sweep_dot(const cgc_node_t *node, cgc_plain_t cells[], const cgc_sweep_t *sweep)
 {
-    const cgc_stride_t *const down = node->axes[1].stride;
-    const size_t x_step = node->axes[0].stride[1];
-    const size_t y_step = node->axes[0].stride[2];
-    const cgc_plain_t *const first = cgc_input(node, cells, sweep, 1U);
-    const cgc_plain_t *const second = cgc_input(node, cells, sweep, 2U);
-    size_t row = 0U;
+    const cgc_axis_t *const axes = node->axes;
+    const size_t x_step = axes[0].stride[1];
+    const size_t y_step = axes[0].stride[2];
+    cgc_plain_t *out = &cells[sweep->at[0]];
+    const cgc_plain_t *x = cgc_input(node, cells, sweep, 1U);
+    const cgc_plain_t *y = cgc_input(node, cells, sweep, 2U);
+    size_t rows = sweep->count[1];
     do {
-        cgc_plain_t *const out = &cells[sweep->at[0] + (row * down[0])];
-        const cgc_plain_t *const x = &first[row * down[1]];
-        const cgc_plain_t *const y = &second[row * down[2]];
+        const cgc_plain_t *first = x;
+        const cgc_plain_t *second = y;
         cgc_plain_t total = *out;
-        size_t i = 0U;
+        size_t left = sweep->count[0];
+        CGC_COUNT(left);
+        CGC_ROLLED
         do {
-            total = cgc_plain_fma(x[i * x_step], y[i * y_step], total);
-            i++;
-        } while (i != sweep->count[0]);
+            total = cgc_plain_fma(*first, *second, total);
+            first = &first[x_step];
+            second = &second[y_step];
+            left--;
+        } while (left != 0U);
         *out = total;
-        CGC_COUNT(i);
-        row++;
-    } while (row != sweep->count[1]);
+        out = &out[axes[1].stride[0]];
+        x = &x[axes[1].stride[1]];
+        y = &y[axes[1].stride[2]];
+        rows--;
+    } while (rows != 0U);
 }
 
 CGC_INLINE void cgc_scale_row(cgc_plain_t *restrict out, const cgc_plain_t *restrict x, cgc_plain_t factor,

@@ -58,7 +58,9 @@ CGC_APART void CGC_IN(sweep)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, c
             } else {
                 const cgc_entry_t entry = cgc_entry_at(second, b);
                 counts = entry > (cgc_entry_t)0;
-                (void)CGC_IN(load)(&y, entry);
+                if (counts) {
+                    (void)CGC_IN(load)(&y, entry);
+                }
             }
             if (counts) {
                 CGC_IN(visit)(cells, out, CGC_IN(input)(first, cells, a, &x), factor, maximise);

@@ -3,6 +3,7 @@ or to the templates of the public functions."""
 
 import argparse
 import math
+import re
 import tempfile
 import tomllib
 from collections import defaultdict
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.runtime import samples, sizes, times
 from cgcompile.machine import measured
+from cgcompile.machine.routines import TIMES, features
 from cgcompile.model.targets import TARGETS
 from cgcompile.verify.chip import Compiler
 
@@ -19,10 +21,11 @@ FILE = Path(measured.__file__).with_name("measured.toml")
 CHIPS = [name for name, target in TARGETS.items() if target.is_chip]
 BUILDS = [(chip, flag) for chip in CHIPS for flag in ("-Os", "-O2") if flag == "-Os" or TARGETS[chip].family != "avr"]
 _LEVELS = ("-Og", "-Os", "-O2", "-O3")  # at which the stack bound holds
-_TIMED = ("hard", "all", "hard filter", "soft filter")
+_TIMED = ("tallies", "rerun", "hard", "all", "filter", "hard filter", "soft filter")
+_OF_THE_SWEEP = re.compile(r" (sum|skipped) | plain entry")
 _HEAD = """# Written by `python -m benchmarks.runtime`. Do not edit.
 #
-# `bytes` and times have a column for each build, and `frame` one for each chip. Zero stands for what a chip never has.
+# `bytes` and times have a column for each build, and `frame` one for each chip. -1 stands for what a chip never has.
 # A time is in instructions, or in cycles on AVR.
 """
 Cells = dict[tuple[str, str, str], dict[str, object]]  # by section, table and row: the value for each column
@@ -48,15 +51,18 @@ def _measure(job: tuple[str, str, bool, str]) -> list[tuple[str, str, str, str, 
     with tempfile.TemporaryDirectory() as scratch:
         for cc, flag, large in runs:
             compiler, planned = Compiler.of(target, flag, cc), cc is None and flag in own
-            for (routine, features), one in sizes.measure(
+            for (routine, has), one in sizes.measure(
                 program, texts[large], compiler, Path(scratch), planned and large
             ).items():
-                row = " ".join([routine, *sorted(features)])
+                row = " +".join([routine, *sorted(has)])
                 found += [(section, "frame", row, chip, one.frame), (section, "calls", row, chip, one.calls)]
                 found += [(section, "bytes", row, f"{chip} {flag}", one.bytes)] * planned
             if planned and name in _TIMED:
                 events = times.measure(program, compiler, Path(scratch), large)
-                found += [(section, "times", event, f"{chip} {flag}", time) for event, time in events.items()]
+                for event, time in events.items():
+                    # Only the general sweep's events depend on the features. The others have one row, with them all.
+                    kept = features(program, TIMES) if _OF_THE_SWEEP.search(event) else ("maxima", "packs")
+                    found.append((section, "times", " +".join([event, *sorted(kept)]), f"{chip} {flag}", max(time, 0)))
     return found
 
 
@@ -79,10 +85,10 @@ def _kept(chips: list[str]) -> Cells:
 
 def _split_beliefs(cells: Cells) -> None:
     """Two sizes of belief give the time of a cell, and what is left over."""
-    few, many = (cells.pop(("long", "times", f"belief of {count}")) for count in (2, 32))
+    few, many = (cells.pop(("long", "times", f"belief of {count} +maxima +packs")) for count in (2, 32))
     for build in few:
-        cells["long", "times", "belief cell"][build] = each = (many[build] - few[build]) / 30
-        cells["long", "times", "belief"][build] = few[build] - 2 * each
+        cells["long", "times", "belief cell +maxima +packs"][build] = each = (many[build] - few[build]) / 30
+        cells["long", "times", "belief +maxima +packs"][build] = few[build] - 2 * each
 
 
 def _text(cells: Cells) -> str:
@@ -90,7 +96,7 @@ def _text(cells: Cells) -> str:
     lines = [_HEAD, f"builds = {builds}".replace("'", '"'), f"chips = {CHIPS}".replace("'", '"')]
 
     def columns(key: tuple[str, str, str], names: list[str]) -> list[int]:
-        return [math.ceil(max(cells[key].get(name, 0), 0)) for name in names]
+        return [math.ceil(cells[key].get(name, -1)) for name in names]
 
     for section in ("f32", "f64", "int", "long"):
         lines.append(f"\n[{section}.routines]")

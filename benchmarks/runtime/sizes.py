@@ -72,7 +72,9 @@ def measure(
         helpers = [f"-Wl,-u,{name}" for name in own.undefined]
         write_files(folder, {"empty.c": "void start(void) {}\n"})
         compiler.link("helpers.elf", folder, "-nostartfiles", "-Wl,--entry=start", *helpers, "empty.c")
-        found[routines.HELPERS, frozenset()] = Figures(contents(folder / "helpers.elf").flash_bytes if helpers else 0)
+        found[routines.HELPERS, routines.features(program, routines.HELPERS)] = Figures(
+            contents(folder / "helpers.elf").flash_bytes if helpers else 0
+        )
     return dict(found)
 
 

@@ -61,14 +61,23 @@ def _variables(role: str, call: str, count: int, kept: int, flags: str, drops: b
     return Trial(role, call.replace("#", f"@, {count}U"), f"static const CGC_ROM cgc_variable_t @[] = {{{listed}}};")
 
 
+def _roles(program: MachineProgram) -> list[str]:
+    return [role for role, count in program.workspace.counts.items() if count]
+
+
+def _tables(program: MachineProgram) -> tuple[str, ...]:
+    return ("plain", "coded", "banded")[: program.switches["PACKING"] + 1]
+
+
 def _kinds(program: MachineProgram, role: str) -> list[str]:
     native = role == "plain" and program.number.fastest.name in program.interface.job.target.hardware
-    return list(_STRIDES)[: 5 if native else 2]
+    kinds = list(_STRIDES)[: 5 if native else 2]
+    return [kind for kind in kinds if kind != "max" or program.switches["MAXIMA"]]
 
 
 def _trials(program: MachineProgram, n: int) -> Iterator[tuple[str, Trial]]:
     soft, still = bool(program.interface.job.soft), (0, 0, 0)
-    for role in (role for role, count in program.workspace.counts.items() if count):
+    for role in _roles(program):
         cells, loop = role.upper(), [".kind = CGC_LOOP, .base = {2}", ".kind = CGC_REPEAT, .base = {2, 1}"]
         yield f"{role} nodes", _walk(role, [".kind = CGC_CLEAR"] * n, [(0, 1, still)])
         yield f"{role} cleared", _walk(role, [f".kind = CGC_CLEAR, .clear = {n}"], [(0, 1, still)])
@@ -78,7 +87,7 @@ def _trials(program: MachineProgram, n: int) -> Iterator[tuple[str, Trial]]:
         for kind in _kinds(program, role):
             for what, counts in (("cells", [n, 1]), ("rows", [1, n]), ("sweeps", [1, 1, n])):
                 yield f"{role} {kind} {what}", _statement(role, kind, counts)
-        for table in ("plain", "coded", "banded", "zero", "tiny"):
+        for table in (*_tables(program), "zero", "tiny"):
             yield f"{role} {table}", _statement(role, "sum", [n, 1], table=table)
         call = f"cgc_{role}_posteriors(#, {cells}, 15U, posteriors);"
         yield f"{role} outputs", _variables(role, call, n, 1, "CGC_OUTPUT")
@@ -88,16 +97,17 @@ def _trials(program: MachineProgram, n: int) -> Iterator[tuple[str, Trial]]:
         if soft:
             yield f"{role} soft inputs", _variables(role, call, n, 1, "CGC_SOFT")
             yield f"{role} likelihoods", _variables(role, call, 1, n, "CGC_SOFT")
-    yield "axes", _statement("wide", "sum", [1, 1], fixed=n)
-    yield "digits", _statement("wide", "sum", [1] * (n + 2))
-    yield "variables", _variables("wide", "cgc_wide_posteriors(#, WIDE, 0U, posteriors);", n, 1, "0")
-    yield "export", Trial("wide", "cgc_wide_export(&scaled, &total);")
+    role = list(_roles(program))[-1]
+    yield "axes", _statement(role, "sum", [1, 1], fixed=n)
+    yield "digits", _statement(role, "sum", [1] * (n + 2))
+    yield "variables", _variables(role, f"cgc_{role}_posteriors(#, {role.upper()}, 0U, posteriors);", n, 1, "0")
+    yield "export", Trial(role, "cgc_wide_export(&scaled, &total);")
     if not soft:
         call = "(void)cgc_observe(#, &evidence, REGISTERS);"
-        yield "inputs", _variables("wide", call, n, 2, "CGC_REQUIRED", drops=False)
-        yield "kept states", _variables("wide", call, 1, n, "CGC_REQUIRED")
+        yield "inputs", _variables(role, call, n, 2, "CGC_REQUIRED", drops=False)
+        yield "kept states", _variables(role, call, 1, n, "CGC_REQUIRED")
     if program.switches["MAXIMA"]:
-        yield "explained", _variables("wide", "cgc_explain(#, REGISTERS, 0U, states);", n, 1, "0")
+        yield "explained", _variables(role, "cgc_explain(#, REGISTERS, 0U, states);", n, 1, "0")
     if program.switches["CHECKS_TALLIES"]:
         call = "(void)cgc_tallies_reach(#, PLAIN, &REGISTERS[2], 1e-30F, true);"
         yield "tallies", _variables("plain", call, n, 1, "CGC_OUTPUT")
@@ -170,7 +180,7 @@ def _events(program: MachineProgram, took: Mapping[tuple[str, int], float]) -> I
     """Each event's time, as what its trial took over the events that it also contains."""
     one = {name: time for (name, n), time in took.items() if n == FEW}
     more = {name: (took[name, MANY] - time) / (MANY - FEW) for name, time in one.items()}
-    for role in (role for role, count in program.workspace.counts.items() if count):
+    for role in _roles(program):
         walk = one[f"{role} nodes"] - more[f"{role} nodes"]
         yield from {
             f"{role} walk": walk,
@@ -192,21 +202,23 @@ def _events(program: MachineProgram, took: Mapping[tuple[str, int], float]) -> I
             yield f"{stem} row", more[f"{stem} rows"] - more[f"{stem} cells"]
             yield f"{stem} sweep", more[f"{stem} sweeps"] - more[f"{stem} rows"]
             yield f"{stem} statement", one[f"{stem} rows"] - more[f"{stem} rows"] - walk
-        for table in ("plain", "coded", "banded"):
+        for table in _tables(program):
             yield f"{role} {table} entry", more[f"{role} {table}"] - more[f"{role} sum cells"]
         yield f"{role} skipped cell", more[f"{role} zero"]
         if f"{role} likelihoods" in more:
             yield f"{role} soft input", more[f"{role} soft inputs"]
             yield f"{role} likelihood", more[f"{role} likelihoods"]
-    yield "wide entry step", (more["wide tiny"] - more["wide plain"]) / _TINY_STEPS
+    if "wide tiny" in more:
+        yield "wide entry step", (more["wide tiny"] - more["wide plain"]) / _TINY_STEPS
+    register = more[f"{_roles(program)[0]} cleared"] + 1  # it is cleared as a cell is, but as a volatile
     yield "wide export", one["export"]
-    yield "register", more["wide cleared"]  # a register is cleared in no longer than a cell
+    yield "register", register
     same = {"axis": "axes", "digit": "digits", "variable": "variables", "kept state": "kept states"}
     same |= {"explained variable": "explained", "tested tally": "tallies", "tested cell": "tested cells"}
     same |= {f"tape {verb.name.lower()}": f"tape {verb.name.lower()}" for verb in Verb}
     yield from ((event, more[name]) for event, name in same.items() if name in more)
     if "inputs" in more:  # each further input leaves one register fewer to clear
-        yield from (("input", more["inputs"] + more["wide cleared"]), ("observe", one["kept states"]))
+        yield from (("input", more["inputs"] + register), ("observe", one["kept states"]))
     if program.tape:
         yield from (
             ("tape", one["tape copy"] - more["tape copy"]),

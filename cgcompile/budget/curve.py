@@ -16,7 +16,7 @@ def curve(build: Build, planners: Sequence[Planner]) -> list[tuple[int, int]]:
     points = [(build.footprint.ram_bytes, design.plans[0].nests.work)]
     for plan in planners[0].shrinking(Tuning()):
         smaller = Design.of(job, design.domains, Tuning(), (plan, *design.plans[1:]), design.search)
-        points.append((Coder(smaller).best().footprint.ram_bytes, plan.nests.work))
+        points.append((Coder(smaller).best.footprint.ram_bytes, plan.nests.work))
     front: list[tuple[int, int]] = []
     for ram, work in sorted(points):
         if not front or work < front[-1][1]:

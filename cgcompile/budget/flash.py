@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -16,13 +16,17 @@ from cgcompile.machine.footprint import Footprint, footprint
 from cgcompile.machine.longest_path import fast_pass
 from cgcompile.machine.offers import Offer, offers
 from cgcompile.machine.program import MachineProgram
+from cgcompile.machine.routines import TIMES, features
 from cgcompile.machine.tape import MOST_CELLS, MOST_ENTRIES
 from cgcompile.model import limits
 from cgcompile.schedule.language import Statement
 
 _AVR_INDICES = 65_535
 _PACKING_PRICES = (4.0, 0.3, 0.0)  # as `Tuning.read_price`: tried in turn, each packs tables harder
-_BYTE_PRICES = 2.0 ** np.arange(-8, 34, 0.125)  # instructions that a byte must save: from any gain, to none is enough
+_BYTE_PRICES = 2.0 ** np.arange(-8, 34, 0.0625)  # instructions that a byte must save: from any gain, to none is enough
+# Choices that are estimated to add more than this many times the room are not tried. The walker's own bytes are room too,
+# as it goes when no statement is left to it.
+_OVERESTIMATE, _WALKER_BYTES = 1.6, 1000
 _DESKTOP_CUT = 2  # by which each try divides a desktop's operations
 
 
@@ -68,16 +72,28 @@ class Build:
         return None
 
 
+@dataclass(frozen=True)
+class _Rung:
+    """Which offer each statement takes, with the bytes that they add to the walker's and the time that they take."""
+
+    choices: tuple[int, ...]
+    bytes: float
+    instructions: float
+
+
 class Coder:
     """Makes the builds of one design."""
 
     def __init__(self, design: Design) -> None:
         self.design, self.tuning = design, design.tuning
-        self.costs = CostModel(design.interface.job, design.symbols.number)
+        self._costs_with = cache(partial(CostModel, design.interface.job, design.symbols.number))
+        self.costs = self._costs_with(frozenset(["maxima"] * design.interface.explains))
         self.walked = cache(lambda read_price: self._build({}, read_price))
+        self._chosen = cache(self._with_choices)
 
     def _build(self, forms: Forms, read_price: float) -> Build:
-        return Build(self.design, assemble(self.design, forms, read_price), self.costs, forms, read_price)
+        program = assemble(self.design, forms, read_price)
+        return Build(self.design, program, self._costs_with(features(program, TIMES)), forms, read_price)
 
     @cached_property
     def _offers(self) -> dict[Statement, list[Offer]]:
@@ -98,20 +114,25 @@ class Coder:
             scores[:, 0] = np.where(np.isfinite(scores[:, 1:]).any(axis=1), math.inf, scores[:, 0])
         return np.asarray(scores.argmin(axis=1))
 
-    def _ladder(self, walker: bool) -> list[tuple[np.ndarray, float, float]]:
-        """Each distinct set of choices, from the most code to the least, with the bytes that it adds and its time."""
+    def _ladder(self, walker: bool) -> list[_Rung]:
+        """Each distinct set of choices, from the most code to the least."""
         rungs, rows = {}, np.arange(len(self._table))
         for byte_price in _BYTE_PRICES:
             choices = self._choices(byte_price, walker)
             size, instructions = self._table[rows, choices].sum(axis=0)
-            if self._table[rows, choices, 0][choices > 0].sum() <= self.tuning.most_code:
-                rungs[choices.tobytes()] = choices, size - self._table[:, 0, 0].sum(), instructions + 1
+            rungs[choices.tobytes()] = _Rung(
+                tuple(choices.tolist()), size - self._table[:, 0, 0].sum(), instructions + 1
+            )
         return list(rungs.values())
 
-    def _chosen(self, choices: np.ndarray, read_price: float) -> Build:
-        pairs = zip(self._offers.items(), choices.tolist(), strict=True)
+    def _with_choices(self, choices: tuple[int, ...], read_price: float) -> Build:
+        pairs = zip(self._offers.items(), choices, strict=True)
         return self._build({one: form for (one, own), at in pairs if (form := own[at].form)}, read_price)
 
+    def _score(self, size: float, instructions: float) -> float:
+        return math.log(instructions) + self.tuning.flash_weight * math.log(max(size, 1))
+
+    @cached_property
     def best(self) -> Build:
         """The build that the tuning asks for."""
         tuning = self.tuning
@@ -121,51 +142,57 @@ class Coder:
             build = self._build(desktop_forms(self.design, tuning.code), tuning.read_price)
             return self.walked(tuning.read_price) if build.obstacle else build
         plain = self.walked(tuning.read_price)
+        size = plain.footprint.flash_bytes
+        most = size + min(max(tuning.code_share * size, tuning.least_code), tuning.most_code)
 
-        def score(size: float, instructions: float) -> float:
-            return math.log(instructions) + tuning.flash_weight * math.log(max(size, 1))
+        def fits(build: Build) -> bool:
+            return not build.obstacle and build.footprint.flash_bytes <= most
 
-        # Offers only estimate what statements cost together, so a few ways to choose are built and then compared.
-        builds = [plain]
-        for ladder in filter(None, (self._ladder(walker=True), self._ladder(walker=False))):
-            choices, _, _ = min(ladder, key=lambda rung: score(plain.footprint.flash_bytes + rung[1], rung[2]))
-            builds.append(self._chosen(choices, tuning.read_price))
-        unrolled = [
-            next((at for at, offer in enumerate(own) if offer.form is UNROLLED), 0) for own in self._offers.values()
-        ]
-        if self._table[np.arange(len(unrolled)), unrolled, 0].sum() <= 2 * tuning.most_code:
-            builds.append(self._chosen(np.array(unrolled), tuning.read_price))
-        return min(builds, key=lambda one: (bool(one.obstacle), score(one.footprint.flash_bytes, one.instructions)))
+        builds = [plain, *filter(fits, self._specialised(tuning.read_price, most, fits))]
+        return min(builds, key=lambda build: self._score(build.footprint.flash_bytes, build.instructions))
 
-    def within(self, fits: Callable[[Build], bool]) -> Build:
-        """The best build if that `fits`, or else the fastest that does, or else the smallest."""
-        best = self.best()
-        if fits(best):
-            return best
+    def within(self, most: float) -> Build:
+        """The best build if that fits in `most` bytes, or else the fastest that does, or else the smallest."""
+
+        def fits(build: Build) -> bool:
+            return not build.obstacle and build.footprint.flash_bytes <= most
+
+        if fits(self.best):
+            return self.best
         prices = dict.fromkeys(min(self.tuning.read_price, price) for price in _PACKING_PRICES)
-        found = [build for build in self._leaner(next(iter(prices)), fits) if fits(build)]
-        for price in prices if not found else ():
-            if fits(self.walked(price)):
-                found += [self.walked(price), *filter(fits, self._leaner(price, fits))]
-                break
-        if found:
-            return min(found, key=lambda build: build.instructions)
-        return min(
-            [best, *map(self.walked, prices)], key=lambda build: (bool(build.obstacle), build.footprint.flash_bytes)
-        )
+        for price in prices:
+            if found := list(filter(fits, [self.walked(price), *self._specialised(price, most, fits)])):
+                return min(found, key=lambda build: build.instructions)
+        builds = [self.best, *map(self.walked, prices)]
+        return min(builds, key=lambda build: (bool(build.obstacle), build.footprint.flash_bytes))
 
-    def _leaner(self, read_price: float, fits: Callable[[Build], bool]) -> Iterator[Build]:
-        """Builds with less code, among them about the fastest that fits."""
+    def _specialised(self, read_price: float, most: float, fits: Callable[[Build], bool]) -> Iterator[Build]:
+        """Builds with code of their own, among them about the fastest that `fits` in `most` bytes.
+
+        Offers only estimate what statements cost together, so each guess is built and then judged.
+        """
+        if not self.tuning.specialises or not self.design.fast_plans:
+            return
         if not self.costs.target.is_chip:
             operations = self.tuning.code
             while (operations := operations // _DESKTOP_CUT) > 0:
                 yield (build := self._build(desktop_forms(self.design, operations), read_price))
                 if fits(build):
-                    return
-        elif self.tuning.specialises and self.design.fast_plans:
-            for walker in (True, False):
-                ladder = self._ladder(walker)
-                low, high = 0, len(ladder)
-                while low < high:
-                    yield (build := self._chosen(ladder[(middle := (low + high) // 2)][0], read_price))
-                    low, high = (low, middle) if fits(build) else (middle + 1, high)
+                    break
+            return
+        size = self.walked(read_price).footprint.flash_bytes
+        hopeful = _OVERESTIMATE * (min(most - size, self.tuning.most_code) + _WALKER_BYTES)
+        unrolled = [
+            next((at for at, one in enumerate(own) if one.form is UNROLLED), 0) for own in self._offers.values()
+        ]
+        if (self._table[np.arange(len(unrolled)), unrolled, 0] - self._table[:, 0, 0]).sum() <= hopeful:
+            yield self._chosen(tuple(unrolled), read_price)
+        for walker in (True, False):
+            ladder = [rung for rung in self._ladder(walker) if rung.bytes <= hopeful]
+            scores = [self._score(size + rung.bytes, rung.instructions) for rung in ladder]
+            low, high = int(np.argmin(scores or [0])), len(ladder)
+            guess = low
+            while low < high:
+                yield (build := self._chosen(ladder[guess].choices, read_price))
+                low, high = (low, guess) if fits(build) else (guess + 1, high)
+                guess = (low + high) // 2

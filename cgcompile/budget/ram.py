@@ -1,5 +1,6 @@
 """Meeting the budgets: plans that need less RAM, and the room that is left for a search."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -45,19 +46,20 @@ Redesign = Callable[[Tuning, Sequence[Plan]], Design]
 
 def _within_flash(design: Design, planners: Sequence[Planner], redesigned: Redesign) -> Build:
     """The fastest build that fits the flash, or else the smallest."""
-    budget = design.interface.job.flash
+    flash = design.interface.job.flash
+    budget = math.inf if flash is None else flash
 
     def fits(build: Build) -> bool:
-        return not build.obstacle and (budget is None or build.footprint.flash_bytes <= budget)
+        return not build.obstacle and build.footprint.flash_bytes <= budget
 
-    build = Coder(design).within(fits)
+    build = Coder(design).within(budget)
     if fits(build) or not design.tuning.specialises:
         return build
     # Tables that were copied or merged for speed go back, and so do the walker's faster sweeps.
     lean = replace(design.tuning, code=0, most_code=0, vectors=False, merge_cells=0)
     pairs = zip(planners, design.plans, strict=True)
     plans = [planner.plan(lean, plan.memory.cells, plan.nests) for planner, plan in pairs]
-    leaner = Coder(redesigned(lean, plans if design.tuning.vectors else design.plans)).within(fits)
+    leaner = Coder(redesigned(lean, plans if design.tuning.vectors else design.plans)).within(budget)
     return leaner if fits(leaner) else min(build, leaner, key=lambda one: one.footprint.flash_bytes)
 
 

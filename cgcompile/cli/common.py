@@ -42,7 +42,9 @@ def read_job(arguments: argparse.Namespace, network: Network | None = None, **de
     options = read_options(arguments, **defaults)
     job = Job.of(network or read_network(arguments), options)
     if arguments.dump:
-        is_data = any(vars(arguments).get(name) for name in ("json", "uai")) or isinstance(vars(arguments).get("cases"), str)
+        is_data = any(vars(arguments).get(name) for name in ("json", "uai")) or isinstance(
+            vars(arguments).get("cases"), str
+        )
         print(dumped(job, arguments.dump), file=sys.stderr if is_data else sys.stdout)
     return job
 

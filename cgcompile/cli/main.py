@@ -46,7 +46,9 @@ def _parser() -> argparse.ArgumentParser:
         if name != "build":
             command.add_argument("--json", action="store_true", help="write one JSON object, and nothing else")
         command.add_argument("--debug", action="store_true", help="show a traceback with an error")
-        command.add_argument("--dump", metavar="PASS", choices=PASSES, help=f"print a pass's result: {', '.join(PASSES)}")
+        command.add_argument(
+            "--dump", metavar="PASS", choices=PASSES, help=f"print a pass's result: {', '.join(PASSES)}"
+        )
         add_options(command.add_argument_group("model options"))
     commands["plan"].add_argument("--curve", action="store_true", help="also show work against RAM")
     commands["plan"].add_argument("--html", metavar="FILE", help="write a page of pictures of the plan")

@@ -5,7 +5,7 @@ of forms, the budgets and the report all ask here.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cgcompile.arithmetic.record import Number
@@ -51,18 +51,19 @@ CORES = {
 
 
 class CostModel:
-    """The costs of one job's target, optimisation level and arithmetic."""
+    """The costs of one job's target, optimisation level and arithmetic, for a walker that has these `features`."""
 
-    def __init__(self, job: Job, number: Number) -> None:
+    def __init__(self, job: Job, number: Number, features: Collection[str] = ()) -> None:
         self.target, self.number = job.target, number
         self.measured = Measured(job.target, optimisation_flag(job.options), arithmetic_key(number))
+        self._times = self.measured.times(features)
         self.core = CORES.get(job.target.family, CORES["arm"])
         self.native = NativeCost(number.bytes) if number.fastest.name in job.target.hardware else None
         self._prices: dict[Function, Price] = {}
 
     def event(self, name: str, count: float = 1) -> Time:
         """The time of something that a routine does `count` times."""
-        return Time(self.measured.time(name) * count if count else 0)
+        return Time(self._times[name] * count if count else 0)
 
     def of_function(self, function: Function) -> Price:
         """The bytes of a generated function, and its instructions apart from what it calls."""
@@ -86,7 +87,7 @@ class CostModel:
 
     def of_tape(self, steps: Sequence[TapeStep]) -> Time:
         """Some steps of tape."""
-        instructions = sum(self.measured.time(f"tape {step.verb.name.lower()}") for step in steps)
+        instructions = sum(self._times[f"tape {step.verb.name.lower()}"] for step in steps)
         products = sum(step.verb in (Verb.FMA, Verb.MUL, Verb.ADD, Verb.MAX) for step in steps)
         return Time(instructions, products) + self.event("tape entry", sum(step.reads_entry for step in steps))
 

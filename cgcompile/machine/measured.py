@@ -4,7 +4,6 @@
 each set of features that was measured. Features only add code, so any row that has all of a model's is a bound.
 """
 
-import math
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -37,18 +36,27 @@ class Measured:
     def __init__(self, target: Target, flag: str, arithmetic: str) -> None:
         chip = target.name if target.is_chip else _HOST_STAND_IN
         self._build, self._chip = _file()["builds"].index(f"{chip} {flag}"), _file()["chips"].index(chip)
-        self._own = _file()[arithmetic]
-        self._rows: dict[str, list[tuple[set[str], dict[str, Any]]]] = {}
-        for key, row in self._own["routines"].items():
-            name, *features = key.split()
-            self._rows.setdefault(name, []).append((set(features), row))
+        self._routines, self._times = (_by_name(_file()[arithmetic][table]) for table in ("routines", "times"))
 
     def routine(self, name: str, features: Collection[str]) -> Routine:
         """The smallest bound for a routine that has these features."""
-        rows = [row for own, row in self._rows[name] if own.issuperset(features)]
-        row = min(rows, key=lambda row: row["bytes"][self._build] or math.inf)
+        rows = (row for own, row in self._routines[name] if own.issuperset(features))
+        row = min(rows, key=lambda row: (row["bytes"][self._build] < 0, row["bytes"][self._build]))
         return Routine(row["bytes"][self._build], row["frame"][self._chip], tuple(row["calls"].split()))
 
-    def time(self, event: str) -> float:
-        """The most instructions, or cycles on AVR, that one such event took."""
-        return float(self._own["times"][event][self._build])
+    def times(self, features: Collection[str]) -> dict[str, float]:
+        """The most instructions, or cycles on AVR, that each event took in a walker with these features."""
+        return {
+            event: min(times)
+            for event, rows in self._times.items()
+            if (times := [row[self._build] for own, row in rows if own.issuperset(features) and row[self._build] >= 0])
+        }
+
+
+def _by_name(table: dict[str, Any]) -> dict[str, list[tuple[set[str], Any]]]:
+    """A table's rows with their features, by name. A key is a name, and then `+feature` for each."""
+    rows: dict[str, list[tuple[set[str], Any]]] = {}
+    for key, row in table.items():
+        name, *features = key.split(" +")
+        rows.setdefault(name, []).append((set(features), row))
+    return rows

@@ -59,7 +59,7 @@ _ONE, _SHORT = Price(4, 1), Price(2, 1)
 _LITERAL = Price(8, 1)  # a load, and the word that it loads
 _MAXIMUM = Price(18, 5)  # compare, move the flags, and two conditional moves
 _GATE = _ONE * 5 + _SHORT  # read the code, test it, subtract it, and scale and add that
-_FRAME = Price(10, 3)  # save registers, restore them and return, and the padding before the next function
+_RETURN, _FRAME = Price(3, 1), Price(9, 2)  # with the padding before the next function; the same with saved registers
 _SAVED_FLOATS = _ONE * 2
 _POOL_EVERY, _POOL = 1000, Price(6, 1)  # a long function jumps over its literals, which must stand near their loads
 
@@ -95,7 +95,9 @@ class NativeCost:
         body = self.of_body(function.body, self._spilled(function) > 0)
         floats = live_values(function.body) * self.cell_bytes > _FREE_FLOAT_BYTES - _SPARE_FLOATS * self.cell_bytes
         from_stack = _ONE * max(len(function.parameters) - _FREE_INTEGERS, 0)
-        return body + _FRAME + _SAVED_FLOATS * floats + from_stack + _POOL * (body.bytes // _POOL_EVERY)
+        calls = any(isinstance(one, Call | Clear | Interpret | Point) for one, _, _ in each(function.body))
+        frame = _FRAME if calls or self._integers(function) > _FREE_INTEGERS + 1 else _RETURN
+        return body + frame + _SAVED_FLOATS * floats + from_stack + _POOL * (body.bytes // _POOL_EVERY)
 
     def frame_bytes(self, function: Function) -> int:
         """Its stack: the registers that it may save or spill, and the arguments that it passes there."""
@@ -105,12 +107,16 @@ class NativeCost:
         words = _ALL_INTEGERS - _FREE_INTEGERS + 1 + 2 * self._spilled(function) + max(passed, 0) + 2
         return 4 * words + (_FREE_FLOAT_BYTES if floats > 0 else 0)
 
-    def _spilled(self, function: Function) -> int:
-        """The integers of a kernel for which there is no register."""
+    def _integers(self, function: Function) -> int:
+        """The integers that a kernel holds. gcc keeps the first value of each inner counter in a register too."""
         operations = list(each(function.body))
         counters = max((depth + 1 for one, _, depth in operations if isinstance(one, Repeat)), default=0)
         rows = sum(isinstance(one, Point) for one, _, _ in operations) if counters else 0
-        return max(len(function.parameters) + counters + rows + 2 - _ALL_INTEGERS, 0)
+        return len(function.parameters) + counters + min(max(counters - 1, 0), 2) + rows
+
+    def _spilled(self, function: Function) -> int:
+        """Those of them for which there is no register."""
+        return max(self._integers(function) - _ALL_INTEGERS, 0)
 
     def of_body(self, body: Sequence[Operation], crowded: bool = False) -> Price:
         """The bytes of some operations, and the most instructions that they run."""
@@ -130,7 +136,7 @@ class NativeCost:
     def _round(self, operation: Operation, crowded: bool) -> Price:
         """What ends each round of a loop."""
         if isinstance(operation, Repeat):
-            return _ONE + Price(3, 1) + _SHORT * 2 * crowded
+            return Price(5.5, 2) + _SHORT * 2 * crowded
         if isinstance(operation, Loop):  # step the counter in its register, and test it and the evidence
             return _ONE * 3 + _SHORT * 3 + (_ONE + _SHORT * 2) * (operation.code is not None)
         return Price()
@@ -150,7 +156,7 @@ class NativeCost:
             case Point(place=place):
                 return self._address(place)
             case Advance(cells=cells):
-                return Price(3, 1) if abs(cells) * self.cell_bytes < _SHORT_CONSTANT else self._addition(cells)
+                return Price(2.5, 1) if abs(cells) * self.cell_bytes < _SHORT_CONSTANT else self._addition(cells)
             case Repeat():
                 return Price(3, 1)
             case IfAllowed():
@@ -181,4 +187,4 @@ class NativeCost:
                 price += _GATE
             else:  # read the code, and shift and add it; or else multiply it by a constant, and add that
                 price += Price(3, 1) + _ONE + (Price(3, 1) if term.stride.bit_count() > 1 else Price())
-        return price + (_ONE if place.terms else Price())
+        return price

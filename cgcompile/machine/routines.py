@@ -9,6 +9,7 @@ from cgcompile.machine.program import MachineProgram, Passes
 
 SEARCH, SELF_TEST, CONVERTER = "search", "self_test", "converter"  # each is several functions, measured together
 HELPERS = "helpers"  # the C compiler's own routines, for what the processor cannot do
+TIMES = "times"  # stands for the walker, where the features that its times depend on are asked for
 
 # The features that add much to a routine. For any other, the largest size that was seen serves.
 _FEATURES = {
@@ -26,7 +27,8 @@ _FEATURES = {
     "NAME_forget": "soft",
     SEARCH: "soft long_costs",
     SELF_TEST: "soft several",
-    HELPERS: "",
+    HELPERS: "search",
+    TIMES: "maxima packs",
 }
 _SWEEPS = {Kind.STRIDED: "cgc_sweep_strided", Kind.DOT: "cgc_sweep_dot", Kind.SCALE: "cgc_sweep_scale"}
 
@@ -50,6 +52,7 @@ def features(program: MachineProgram, name: str, passes: Passes | None = None) -
         "maxima": switches["MAXIMA"],
         "packs": switches["PACKING"],
         "rows": switches["PACKING"] > 1,
+        "search": program.search,
         "several": len(program.interface.queries) > 1,
         "long_costs": program.search and program.search.plan.space.costs.bytes > 4,
         "rerun": least and least.can_fail,

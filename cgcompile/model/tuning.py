@@ -24,8 +24,11 @@ class Tuning:
     merge_cells: int = 0
     leaf_cells: int = 64  # the largest adjoint that a leaf may have, which annealing does not count
     read_price: float = 0.1  # the share of the tables' plain size that packing must save to be worth twice the time
-    # Specialised code. A chip's is chosen to minimise log(time) + flash_weight * log(flash), up to `most_code` bytes.
+    # Specialised code. A chip's is chosen to minimise log(time) + flash_weight * log(flash). It may add `code_share`
+    # to the flash that the walker alone would take, and between `least_code` and `most_code` bytes.
     flash_weight: float = math.inf
+    code_share: float = 0.0
+    least_code: int = 0
     most_code: int = 0
     chunk: int = 0  # operations in one function of straight-line code, which bounds the C compiler's time
     # A desktop's is counted in operations.
@@ -47,6 +50,8 @@ class Tuning:
         """The tuning that a job starts from. A budget may push it back towards size."""
         if job.options.optimize == "size":
             return cls() if job.queries == ("pe",) else _SIZE_WITH_SECOND_PASS
+        if job.target.family == "avr" and job.options.optimize == "balanced":  # its flash is too small to spend
+            return replace(_CHIP_BALANCED, most_code=0)
         if job.target.is_chip:
             return _CHIP_SPEED if job.options.optimize == "speed" else _CHIP_BALANCED
         tuning = replace(_DESKTOP_BALANCED, vectors=job.number in job.target.hardware)
@@ -75,7 +80,9 @@ _CHIP_BALANCED = Tuning(
     arena_weight=1.5,
     arena_floor=1024,
     read_price=4.0,
-    flash_weight=3.0,
+    flash_weight=1.0,
+    code_share=0.8,
+    least_code=4096,
     most_code=14_000,
     chunk=4000,
 )
@@ -85,8 +92,9 @@ _CHIP_SPEED = replace(
     buffer_cells=2048,
     arena_weight=0.3,
     read_price=math.inf,
-    flash_weight=0.3,
-    most_code=72_000,
+    flash_weight=0.2,
+    least_code=64_000,
+    most_code=64_000,
 )
 # A desktop's buffers may fill its caches, and its code is as much as gcc compiles in some seconds.
 _DESKTOP_BALANCED = Tuning(
