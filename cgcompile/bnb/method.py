@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from cgcompile.bnb.costs import Costs
 from cgcompile.bnb.plan import Space
-from cgcompile.etree.strategy import no_meter
 from cgcompile.etree.greedy import greedy_tree
+from cgcompile.etree.strategy import no_meter
 from cgcompile.model.errors import BudgetError, OptionError
 from cgcompile.model.job import Job
 from cgcompile.model.options import Options

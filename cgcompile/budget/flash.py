@@ -24,8 +24,8 @@ from cgcompile.schedule.language import Statement
 _AVR_INDICES = 65_535
 _PACKING_PRICES = (4.0, 0.3, 0.0)  # as `Tuning.read_price`: tried in turn, each packs tables harder
 _BYTE_PRICES = 2.0 ** np.arange(-8, 34, 0.0625)  # instructions that a byte must save: from any gain, to none is enough
-# Choices that are estimated to add more than this many times the room are not tried. The walker's own bytes are room too,
-# as it goes when no statement is left to it.
+# Choices that are estimated to add more than this many times the room are not tried. The walker's own bytes are
+# room too, as it goes when no statement is left to it.
 _OVERESTIMATE, _WALKER_BYTES = 1.6, 1000
 _DESKTOP_CUT = 2  # by which each try divides a desktop's operations
 
@@ -143,7 +143,7 @@ class Coder:
             return self.walked(tuning.read_price) if build.obstacle else build
         plain = self.walked(tuning.read_price)
         size = plain.footprint.flash_bytes
-        most = size + min(max(tuning.code_share * size, tuning.least_code), tuning.most_code)
+        most = size + tuning.code_room(size)
 
         def fits(build: Build) -> bool:
             return not build.obstacle and build.footprint.flash_bytes <= most
@@ -181,7 +181,8 @@ class Coder:
                     break
             return
         size = self.walked(read_price).footprint.flash_bytes
-        hopeful = _OVERESTIMATE * (min(most - size, self.tuning.most_code) + _WALKER_BYTES)
+        room = min(most - size, max(self.tuning.most_code, self.tuning.code_room(size)))
+        hopeful = _OVERESTIMATE * (room + _WALKER_BYTES)
         unrolled = [
             next((at for at, one in enumerate(own) if one.form is UNROLLED), 0) for own in self._offers.values()
         ]

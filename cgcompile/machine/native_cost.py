@@ -38,6 +38,7 @@ _FLOAT_BYTES, _SPARE_FLOATS = 128, 3  # the FPU's registers; those that the C co
 _POINTERS = 7  # of the 14 integer registers, less the two arguments and those that working out an address takes
 _FREE_INTEGERS, _ALL_INTEGERS = 4, 13  # that a function may use without saving them; that it can use at all
 _FREE_FLOAT_BYTES = 64  # likewise
+_MOVES_SHARE = 0.02  # of a function's bytes: register moves that the C compiler adds where we see no need
 _SHORT_CONSTANT, _LONG_CONSTANT = 2**8, 2**12  # below these, an addition has a two-byte and a four-byte form
 
 
@@ -97,7 +98,8 @@ class NativeCost:
         from_stack = _ONE * max(len(function.parameters) - _FREE_INTEGERS, 0)
         calls = any(isinstance(one, Call | Clear | Interpret | Point) for one, _, _ in each(function.body))
         frame = _FRAME if calls or self._integers(function) > _FREE_INTEGERS + 1 else _RETURN
-        return body + frame + _SAVED_FLOATS * floats + from_stack + _POOL * (body.bytes // _POOL_EVERY)
+        pools = _POOL * (body.bytes // _POOL_EVERY)
+        return body + frame + _SAVED_FLOATS * floats + from_stack + pools + Price(_MOVES_SHARE * body.bytes)
 
     def frame_bytes(self, function: Function) -> int:
         """Its stack: the registers that it may save or spill, and the arguments that it passes there."""

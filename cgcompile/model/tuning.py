@@ -25,7 +25,7 @@ class Tuning:
     leaf_cells: int = 64  # the largest adjoint that a leaf may have, which annealing does not count
     read_price: float = 0.1  # the share of the tables' plain size that packing must save to be worth twice the time
     # Specialised code. A chip's is chosen to minimise log(time) + flash_weight * log(flash). It may add `code_share`
-    # to the flash that the walker alone would take, and between `least_code` and `most_code` bytes.
+    # to the flash that the walker alone would take, and between `least_code` and `most_code` bytes: see `code_room`.
     flash_weight: float = math.inf
     code_share: float = 0.0
     least_code: int = 0
@@ -44,6 +44,11 @@ class Tuning:
     def specialises(self) -> bool:
         """Whether any statement may get code of its own."""
         return bool(self.code or self.most_code)
+
+    def code_room(self, walked_bytes: int) -> float:
+        """The bytes that specialised code may add on a chip, to a build of `walked_bytes` that has none."""
+        most = max(self.most_code, _LARGE_MODEL_SHARE * walked_bytes)
+        return min(max(self.code_share * walked_bytes, self.least_code), most)
 
     @classmethod
     def of(cls, job: Job) -> "Tuning":
@@ -70,6 +75,7 @@ class Tuning:
         )
 
 
+_LARGE_MODEL_SHARE = 0.2  # where tables take hundreds of KB, a fixed limit would leave the hottest loops to the walker
 # A second pass repeats the node structs of every fused fill, so a few more cells save much flash.
 _SIZE_WITH_SECOND_PASS = Tuning(memory_floor=512, arena_floor=2048)
 # On a chip, the first few KB of RAM are cheap beside the time that recomputing takes.
@@ -81,7 +87,7 @@ _CHIP_BALANCED = Tuning(
     arena_floor=1024,
     read_price=4.0,
     flash_weight=1.0,
-    code_share=0.8,
+    code_share=0.6,
     least_code=4096,
     most_code=14_000,
     chunk=4000,

@@ -54,7 +54,8 @@ def _etree(plan: Plan, symbols: Symbols) -> Iterator[str]:
     for node in reversed(nests.tree.order):
         loops, depth, parent = nests.loops[node], nests.depth[node], nests.tree.parent[node]
         under = "a root" if parent is None else f"under {symbols.name(parent)}"
-        yield f"{symbols.name(node)}, {under}: shares [{symbols.names(loops[:depth])}], loops over [{symbols.names(loops[depth:])}]"
+        shared, own = symbols.names(loops[:depth]), symbols.names(loops[depth:])
+        yield f"{symbols.name(node)}, {under}: shares [{shared}], loops over [{own}]"
 
 
 def _schedule(plan: Plan, symbols: Symbols) -> Iterator[str]:
@@ -106,7 +107,8 @@ def _machine(build: Build) -> Iterator[str]:
         yield f"tape {place}: {step.verb.name.lower()} {step.out} {step.a} {step.b:#x}"
     for function in program.functions:
         price = costs.of_function(function)
-        yield f"function {function.label}({', '.join(one.name for one in function.parameters)}): {price.bytes:.0f} bytes"
+        parameters = ", ".join(one.name for one in function.parameters)
+        yield f"function {function.label}({parameters}): {price.bytes:.0f} bytes"
         yield from _indented(_operations(function.body))
     for passes in program.passes:
         parts = [passes.fast.label] if passes.fast else []
