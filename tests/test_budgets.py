@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 
 import cgcompile
-from cgcompile import pipeline as compiler
-from cgcompile.budget.planner import Planner
+from cgcompile.budget import flash, ram
+from cgcompile.budget.curve import curve
 from cgcompile.model.job import Job
 from cgcompile.model.options import Options
-from cgcompile.pipeline import Compiler
+from cgcompile.pipeline import compile_to_machine
+from cgcompile.verify import verify
+from cgcompile.verify.boards import BOARDS
 from tests import networks
+from tests.jobs import random_job, within_least
 
 CHIP = {"target": "cortex-m4f", "effort": "low", "method": "schedule"}
 
@@ -59,10 +62,10 @@ def test_a_named_chip_is_a_budget():
 
 
 def test_the_curve_trades_memory_for_work():
-    compiler = Compiler(Job.of(networks.grid(0, 6, states=4), Options.of(queries=["pe"], **CHIP)))
-    ram, work = zip(*compiler.curve(compiler.image()), strict=True)
-    assert len(ram) >= 3
-    assert list(ram) == sorted(set(ram), reverse=True)
+    compiled = compile_to_machine(Job.of(networks.grid(0, 6, states=4), Options.of(queries=["pe"], **CHIP)))
+    sizes, work = zip(*curve(compiled.build, compiled.planners), strict=True)
+    assert len(sizes) >= 3
+    assert list(sizes) == sorted(set(sizes), reverse=True)
     assert list(work) == sorted(set(work))
 
 
@@ -82,18 +85,19 @@ def test_required_inputs_cut_a_wide_network():
 def test_a_stack_that_grows_with_the_plan_does_not_cost_the_plan(monkeypatch):
     network, options = networks.grid(0, 6, states=4), CHIP | {"queries": ["pe"], "ram": 5000}
     plain = cgcompile.compile(network, **options).report
-    sizes, first = compiler.footprint, []
+    sizes, plans = flash.footprint, []
 
-    def with_more_stack(image):
-        first.append(image.program.queries[0])
-        used = sizes(image)
-        return replace(used, stack=used.stack + 300 * (image.program.queries[0] is not first[0]))
+    def with_more_stack(program, costs):
+        plans.append(program.passes[0].plan)
+        used = sizes(program, costs)
+        return replace(used, stack=used.stack + 300 * (plans[-1] is not plans[0]))
 
-    monkeypatch.setattr(compiler, "footprint", with_more_stack)
-    monkeypatch.setattr(Planner, "smallest", None)  # the last resort, at far more work
-    image = Compiler(Job.of(network, Options.of(**options))).image()
-    assert with_more_stack(image).ram_bytes <= 5000
-    assert image.program.queries[0].nests.work <= 2 * plain.work
+    monkeypatch.setattr(flash, "footprint", with_more_stack)
+    monkeypatch.setattr(ram, "Tuning", None)  # only the last resort, at far more work, starts from a new one
+    build = compile_to_machine(Job.of(network, Options.of(**options))).build
+    assert build.design.plans[0] is not plans[0]
+    assert with_more_stack(build.program, build.costs).ram_bytes <= 5000
+    assert build.design.plans[0].nests.work <= 2 * plain.work
 
 
 @pytest.mark.parametrize("queries", [["mpe"], ["posteriors", "mpe"], ["mpe", "pe", "map"]])
@@ -104,3 +108,48 @@ def test_the_least_ram_that_is_named_for_a_search_is_accepted(queries, side):
         cgcompile.compile(network, ram=100, **options)
     least = int(re.search(r"the least \D*(\d+)", str(refusal.value))[1])
     assert cgcompile.compile(network, ram=least, **options).report.ram_bytes <= least
+
+
+def code_of(model):
+    """The model's C, less what tells of the options: the comments, and the name that ties it to its header."""
+    return re.sub(r"/\*.*?\*/|_is_[0-9a-f]{8}", "", model.files[f"{model.signature.name}.c"], flags=re.DOTALL)
+
+
+def check_unchanged(network, options, *larger):
+    free = cgcompile.compile(network, **options)
+    exact = {"flash": free.report.flash_bytes, "ram": free.report.ram_bytes}
+    for budgets in (exact, *larger):
+        model = cgcompile.compile(network, **options, **budgets)
+        assert model.report == free.report, budgets
+        assert code_of(model) == code_of(free), budgets
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_budget_that_a_build_meets_leaves_it_as_it_is(seed):
+    network, options = random_job(seed, ["cortex-m4f", "cortex-m0", "rv32", "host"][seed % 4])
+    check_unchanged(network, options | {"method": "schedule"}, {"flash": "16M", "ram": "16M"})
+
+
+def test_a_little_flash_to_spare_does_not_cost_the_specialised_code(corpus):
+    network = cgcompile.load(corpus / "networks/win95pts.bif.gz")
+    free = cgcompile.compile(network, **CHIP).report
+    assert free.flash["specialised code"] > 2048
+    check_unchanged(network, CHIP, {"flash": free.flash_bytes + 2048})
+
+
+def test_more_ram_does_not_give_more_work(corpus):
+    network = cgcompile.load(corpus / "networks/insurance.bif.gz")
+    reports = [cgcompile.compile(network, ram=budget, **CHIP).report for budget in (2300, 2400, 3000, 4000, 2**20)]
+    work = [report.work for report in reports]
+    assert work == sorted(work, reverse=True)
+    assert work[0] > work[-1]
+
+
+def test_the_tightest_flash_that_is_accepted_holds_the_linked_image(corpus, need):
+    need(BOARDS["rv32"].compiler.program, BOARDS["rv32"].emulator.program)
+    options = {"queries": ["posteriors", "map"], "target": "rv32", "effort": "low"}
+    network, budget = cgcompile.load(corpus / "cases/states_300.bif"), 3237
+    model = within_least(network, options, {"flash": budget})
+    measured = verify(model, 2)
+    assert measured.failures == ()
+    assert measured.flash_bytes <= model.report.flash_bytes <= model.job.flash

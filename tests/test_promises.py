@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 import cgcompile
-from cgcompile.budget.plan import Query
 from cgcompile.c import render
-from cgcompile.machine import footprint
+from cgcompile.machine.cost import Time
+from cgcompile.machine.measured import Measured
 from cgcompile.model.targets import TARGETS
+from cgcompile.report import figures
 from cgcompile.schedule import memory
-from cgcompile.schedule.language import Schedule
+from cgcompile.schedule.plan import Plan
 from cgcompile.schedule.precision import Thresholds
 from cgcompile.verify import verify
 from tests import networks
@@ -55,17 +56,18 @@ def ram_and_stack_are_bounds(folder):
 
 def work_is_a_bound(folder):
     network = networks.grid(0, 5, states=3)
-    for query, function, result in (
-        ("pe", "pe", "scaled"),
-        ("posteriors", "infer", "result"),
-        ("mpe", "mpe", "explanation"),
+    for query, function, result, soft in (
+        ("pe", "pe", "scaled", []),  # this one reaches its bound
+        ("pe", "pe", "scaled", ["v0"]),
+        ("posteriors", "infer", "result", ["v0"]),
+        ("mpe", "mpe", "explanation", ["v0"]),
     ):
-        options = {"queries": [query], "soft": ["v0"], "optimize": "size", "effort": "low", "method": "schedule"}
+        options = {"queries": [query], "soft": soft, "optimize": "size", "effort": "low", "method": "schedule"}
         model = cgcompile.compile(network, name="m", **options)
         # Likelihoods of zero make both passes run, with no loop narrowed.
         body = f"""
             static m_workspace_t workspace;
-            m_evidence_t evidence = {{.weighted = {{1}}}};
+            m_evidence_t evidence = {{{".weighted = {1}" if soft else "0"}}};
             m_{result}_t result;
             m_{function}(&evidence, &workspace, &result);
             printf("%zu", counted);
@@ -142,7 +144,7 @@ def edited_runtime(old, new):
 
 
 def trust_any_plain_answer(patch):
-    patch.setattr(Query, "thresholds", Thresholds(*[2.0**-149] * 4, checks_tallies=False, can_fail=True))
+    patch.setattr(Plan, "thresholds", Thresholds(*[2.0**-149] * 4, checks_tallies=False, can_fail=True))
 
 
 def overlap_buffers(patch):
@@ -151,19 +153,20 @@ def overlap_buffers(patch):
 
 
 def forget_the_frames(patch):
-    patch.setitem(footprint.COSTS, "cortex-m4f", replace(footprint.COSTS["cortex-m4f"], frames=0))
+    routine = Measured.routine
+    patch.setattr(Measured, "routine", lambda *arguments: replace(routine(*arguments), frame=0))
 
 
 def miscount_the_work(patch):
-    iterations = Schedule.iterations.fget
-    patch.setattr(Schedule, "iterations", property(lambda schedule: iterations(schedule) - 1))
+    longest_path = figures.longest_path
+    patch.setattr(figures, "longest_path", lambda *arguments: longest_path(*arguments) + Time(multiply_adds=-1))
 
 
 def depend_on_hash_order(patch):
     patch.setenv("FAULT", "import cgcompile.c.names as names; names.comment = lambda text, _=0: ''.join(set(text))")
 
 
-WALK = "    size_t open = 0U;"
+WALK = "    const CGC_ROM cgc_node_t *node = first;"
 PROMISES = [
     (accuracy, [trust_any_plain_answer]),
     (no_option_changes_an_answer, [overlap_buffers]),
@@ -172,8 +175,8 @@ PROMISES = [
     (
         no_heap_recursion_or_libc,
         [
-            edited_runtime(WALK, WALK + " if (depth == 9U) { __builtin_free(cells); }"),
-            edited_runtime(WALK, WALK + " if (registers[0] == 9U) { CGC_IN(walk)(end, first, 0U, cells, registers); }"),
+            edited_runtime(WALK, WALK + " if (registers[0] == 9U) { __builtin_free(cells); }"),
+            edited_runtime(WALK, WALK + " if (registers[0] == 9U) { CGC_IN(walk)(end, first, cells, registers); }"),
         ],
     ),
     (any_bytes_give_an_answer_or_a_status, [edited_runtime("(given > variable->states)", "(given > 255U)")]),

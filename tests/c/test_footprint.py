@@ -3,7 +3,11 @@
 import pytest
 
 import cgcompile
-from cgcompile.machine import specialise
+from cgcompile.machine import fast_pass
+from cgcompile.machine.operations import Call, Loop, each
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
+from cgcompile.pipeline import compile_to_machine
 from cgcompile.verify.boards import BOARDS
 from cgcompile.verify.verification import verify
 from tests import networks
@@ -33,15 +37,19 @@ def test_the_plan_is_a_close_bound(need, target, options):
     assert measured.stack_bytes <= model.report.stack_bytes
 
 
-def test_a_long_pass_is_cut_between_its_steps():
-    loop = ["for (;;) {", *["    f(&cells[i0], &cells[1U]);"] * 40, "}"]
-    lines = [*["f(&cells[0U]);"] * 50, *loop, "f(&cells[2U]);"]
-    stages = specialise.stages(lines)
-    assert [line for stage in stages for line in stage] == lines
-    assert [len(stage) for stage in stages] == [32, 18, 42, 1]
-    assert [specialise.shared_addresses(stage) for stage in stages] == [1, 1, 2, 0]
+def outline(body):
+    return [(type(one), one.function.label if isinstance(one, Call) else None, depth) for one, _, depth in each(body)]
 
 
-def test_a_pass_of_chunks_stays_whole():
-    lines = [f"cgc_part_{number}(cells, registers);" for number in range(100)]
-    assert specialise.stages(lines) == [lines]
+def test_a_long_pass_is_cut_between_its_steps(monkeypatch):
+    job = Job.of(networks.grid(0, 6, states=4), Options.of(effort="low"))
+
+    def body(most):
+        monkeypatch.setattr(fast_pass, "_STAGE_CALLS", most)
+        return compile_to_machine(job).build.program.passes[0].fast.body
+
+    whole, stages = body(10**6), [call.function.body for call in body(8)]
+    assert any(isinstance(operation, Loop) for operation in whole)
+    assert outline([operation for stage in stages for operation in stage]) == outline(whole)
+    assert len(stages) > 2
+    assert all(len(stage) == 1 or 0 < len(outline(stage)) <= 8 for stage in stages)
