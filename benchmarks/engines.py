@@ -13,8 +13,8 @@ import numpy as np
 
 import cgcompile
 from benchmarks.timing import best_time, shared_library, time_from_c
-from cgcompile.c.signature import FUNCTIONS
 from cgcompile.host import toolchain
+from cgcompile.machine.structs import size_of
 from cgcompile.model.network import Network
 
 _JIT_OPERATIONS = 120_000  # past this, LLVM takes minutes
@@ -40,11 +40,13 @@ class Cases:
 
 def call_time(model: cgcompile.Model, library: ctypes.CDLL, states: np.ndarray) -> float:
     """One call of a model's only query, from C, in the mean over `states`."""
-    signature, (query,) = model.signature, model.job.queries
-    evidence = np.zeros((len(states), signature.evidence_bytes // signature.state_bytes), f"u{signature.state_bytes}")
+    signature, (query,), target = model.signature, model.signature.queries, model.job.target
+    state_bytes = signature.state.bytes
+    evidence = np.zeros((len(states), size_of(signature.evidence, target) // state_bytes), f"u{state_bytes}")
     evidence[:, : states.shape[1]] = states + 1
-    function = getattr(library, f"{signature.name}_{FUNCTIONS[query]}")
-    return time_from_c(function, evidence, model.report.workspace_bytes, signature.result_bytes(query))
+    function = getattr(library, f"{signature.name}_{query.function}")
+    result_bytes = size_of(signature.results[query.result], target)
+    return time_from_c(function, evidence, model.report.workspace_bytes, result_bytes)
 
 
 def built(model: cgcompile.Model) -> tuple[ctypes.CDLL, float]:

@@ -71,7 +71,8 @@ def test_verify_sees_a_drift_that_its_short_cases_do_not(number):
     assert found.failures == ()
     assert found.long_run_steps >= 10**6
     header = model.files["cgc_filter.h"]
-    short = header.replace("mantissa[cell] = cgc_mantissa(&value);", "mantissa[cell] = (uint64_t)value.high << 32U;")
+    short = header.replace("mantissa[cell] = cgc_mantissa(value);", "mantissa[cell] = (uint64_t)value->high << 32U;")
+    assert short != header
     failures = verify(
         Model(model.signature, model.report, model.files | {"cgc_filter.h": short}, "", "short"), 16
     ).failures

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import cgcompile
+from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.long import lengthened
 from cgcompile.model.network import Network, Table
 from cgcompile.schedule import precision
 from cgcompile.schedule.levels import by_levels
@@ -95,9 +97,7 @@ def test_one_variable_whose_many_rare_states_are_each_below_the_last_bit():
 @pytest.mark.parametrize("method", ["schedule", "branch-and-bound"])
 def test_long_arithmetic_answers_every_query(number, method, monkeypatch, tmp_path):
     monkeypatch.setenv("CGCOMPILE_CACHE", str(tmp_path))
-    monkeypatch.setattr(
-        "cgcompile.budget.planner.NUMBERS", {number: precision.lengthened(cgcompile.arithmetic.NUMBERS[number])}
-    )
+    monkeypatch.setattr("cgcompile.budget.planner.NUMBERS", {number: lengthened(NUMBERS[number])})
     queries, rng = ["posteriors", "mpe", "map"], np.random.default_rng(0)
     network = networks.random_network(3)
     model = cgcompile.compile(network, number=number, queries=queries, method=method, soft=["v1"], outputs=["v0", "v4"])

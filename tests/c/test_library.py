@@ -9,8 +9,10 @@ import pytest
 
 import cgcompile
 from cgcompile.c import names
+from cgcompile.machine.structs import size_of
 from cgcompile.model.network import Network, Table, Variable
 from cgcompile.model.targets import TARGETS
+from cgcompile.queries.record import POSTERIORS
 from tests import networks
 from tests.c_programs import SANITIZERS, STRICT, run_c, shell
 
@@ -170,8 +172,8 @@ def test_the_headers_functions(number, tmp_path):
     signature = model.signature
     assert list(map(int, sizes)) == [
         model.report.workspace_bytes,
-        signature.evidence_bytes,
-        signature.result_bytes("posteriors"),
+        size_of(signature.evidence, model.job.target),
+        size_of(signature.results[POSTERIORS], model.job.target),
     ]
 
 
@@ -184,10 +186,16 @@ def test_the_self_test_passes_until_a_table_or_the_arithmetic_is_damaged(job, nu
     assert run_c(model, tmp_path, body) == "0"
     sound = model.files
     last_bit = {"f64": "* (1 + 0x1p-50)", "f32": "* (1 + 0x1p-22F)", "int": "+ 1"}[number]
-    for name, pattern, damage in [
-        ("m.c", r"(cgc_entry_t cgc_values_\d+\[\d+\] = \{[^}]*?[.x]\w*[1-9]\w*)", rf"\1 {last_bit}"),
-        ("cgc_walk.h", r"CGC_IN\(fma\)\(x, y, before\)", "CGC_IN(mul)(x, y)"),
-    ]:
-        model.files = sound | {name: re.sub(pattern, damage, sound[name], count=1)}
-        assert model.files != sound
+    table = re.sub(r"(cgc_entry_t cgc_\w+\[\d+\] = \{[^}]*?[.x]\w*[1-9]\w*)", rf"\1 {last_bit}", sound["m.c"], count=1)
+    sweeps = {  # whichever the compiler chose, each forgets to add
+        name: re.sub(pattern, damage, sound[name])
+        for name, pattern, damage in [
+            ("cgc_walk.h", r"CGC_IN\(accumulate\)", "CGC_IN(product)"),
+            ("cgc_native.h", r"cgc_plain_fma\((.*), .*\);", r"cgc_plain_fma(\1, CGC_ZERO);"),
+        ]
+        if name in sound
+    }
+    for damaged in ({"m.c": table}, sweeps):
+        assert all(text != sound[name] for name, text in damaged.items())
+        model.files = sound | damaged
         assert run_c(model, tmp_path, body) == "5"

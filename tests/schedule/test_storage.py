@@ -9,9 +9,11 @@ import cgcompile
 from cgcompile.machine import storage
 from cgcompile.machine.storage import choose_storage
 from cgcompile.model.network import Network, Table
+from cgcompile.model.targets import TARGETS
 from cgcompile.transforms.factors import Factor
 from tests import networks
 
+TARGET = TARGETS["cortex-m4f"]
 RNG = np.random.default_rng(0)
 TABLES = {
     "dense": networks.rows(RNG, (40, 40, 8)),
@@ -24,22 +26,22 @@ TABLES = {
 
 def stored(values, price=0.0):
     factor = Factor((0, 1, 2), values.reshape(40, 40, 8))
-    return choose_storage({factor: values.size}, (), 4, price)[factor]
+    return choose_storage({factor: values.size}, (), 4, TARGET, price)[factor]
 
 
 def test_each_kind_of_table_gets_its_form():
-    size = {kind: stored(values).bytes(4) for kind, values in TABLES.items()}
+    size = {kind: stored(values).bytes(4, TARGET) for kind, values in TABLES.items()}
     assert size["dense"] == 12_800 * 4
     assert size["palette"] <= 12_800 + 32
     assert size["rows"] <= 1600 + 5 * 8 * 4
     assert size["deterministic"] <= 1600 + 80
     assert stored(TABLES["bands"]).bands is not None
-    assert all(stored(values, math.inf).bytes(4) == size["dense"] for values in TABLES.values())
+    assert all(stored(values, math.inf).bytes(4, TARGET) == size["dense"] for values in TABLES.values())
 
 
 def test_equal_tables_are_stored_once():
     a, b = (Factor(axes, TABLES["dense"].copy()) for axes in ((0, 1, 2), (3, 4, 5)))
-    chosen = choose_storage({a: 1, b: 1}, (), 4, math.inf)
+    chosen = choose_storage({a: 1, b: 1}, (), 4, TARGET, math.inf)
     assert chosen[a] is chosen[b]
 
 
@@ -52,7 +54,7 @@ def test_no_form_changes_an_answer(way, monkeypatch):
         return [dense, packed[way % len(packed)]]
 
     monkeypatch.setattr(storage, "_ways", dense_or_this_way)
-    monkeypatch.setattr(storage.Stored, "bytes", lambda self, _: 10**9 * (self.codes is None and self.rows is None))
+    monkeypatch.setattr(storage.Stored, "bytes", lambda self, *_: 10**9 * self.is_plain)
     rng = np.random.default_rng(way)
     tables = [Table((0,), np.full(40, 1 / 40)), Table((1,), np.repeat([0.01, 0.04], 20))]
     kinds = [kind for kind in TABLES if way < 5 or kind in ("palette", "deterministic")]
