@@ -106,7 +106,7 @@ CGC_APART void cgc_wide_sum(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide
         low = (gap >= 64U) ? 0U : (small->high >> (gap - 32U));
     }
     low += large->low;
-    const uint32_t carry = (low < large->low) ? 1U : 0U;
+    const uint32_t carry = (low < large->low) ? (uint32_t)1U : 0U;
     const uint32_t partial = high + large->high;
     high = partial + carry;
     if ((partial < large->high) || (high < partial)) { /* it carried out of the top */
@@ -130,7 +130,7 @@ CGC_APART void cgc_wide_divisor(cgc_wide_t *a)
     cgc_wide_t reciprocal;
     cgc_wide_t factor;
     const uint32_t guess = 0xB4B4B4B4U - ((a->high >> 16U) * 0x7878U); /* with 30 fraction bits */
-    const uint32_t shift = (guess < 0x40000000U) ? 2U : 1U;
+    const uint32_t shift = (guess < 0x40000000U) ? (uint32_t)2U : 1U;
     cgc_set(&reciprocal, guess << shift, 0U, (((2U * CGC_BIAS) - 126U) - shift) - a->exponent);
     for (uint8_t round = 0U; round < 4U; round++) {
         /* a * r is near one. Two less that is its two's complement, once it has 63 fraction bits. */

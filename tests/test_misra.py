@@ -42,6 +42,7 @@ LIBRARIES = {
     "fast_walker": (GRID, BOUNDS | {"number": "f32", "optimize": "size"}),
     "kernels": (networks.grid(0, 3, states=6), {"number": "f32", "queries": ["pe", "mpe"], "method": "schedule"}),
     "rows": (repeated_rows(), BOUNDS | {"number": "int", "optimize": "size", "outputs": ["v4"]}),
+    "desktop": (SMALL, {"number": "f64", "optimize": "speed", "target": "host"}),
     "short_exponents": (networks.chain(40), {"number": "f32", "optimize": "size", "queries": ["pe"]}),
 }
 
@@ -87,7 +88,7 @@ def listed_rules():
 def folders(tmp_path_factory):
     root = tmp_path_factory.mktemp("misra")
     for label, (network, options) in LIBRARIES.items():
-        cgcompile.compile(network, name="m", target="cortex-m4f", effort="low", **options).write(root / label)
+        cgcompile.compile(network, name="m", effort="low", **{"target": "cortex-m4f"} | options).write(root / label)
     return {label: root / label for label in LIBRARIES}
 
 
@@ -114,25 +115,24 @@ def test_cppcheck_parsed_all_of_each_library(folders):
         assert f'type="Function" className="{last}"' in (folder / "whole.c.dump").read_text()
 
 
-def test_the_libraries_include_every_header_and_template(folders):
+def test_the_libraries_include_every_header_and_template(need, folders):
+    need("gcc")
     sources = "".join(path.read_text() for folder in folders.values() for path in folder.glob("m.[ch]"))
-    included = {*INCLUDE.findall(sources)} | {
-        "cgc_strided.h"
-        for one in folders.values()
-        if re.search(r"(?s)FAST_WALK 1.*HARDWARE 1", (one / "m.c").read_text())
-    }
+    included = {name for folder in folders.values() for name in shell(["gcc", "-MM", "m.c"], folder).split()}
     assert {path.name for path in ROOT.glob("runtime_c/*.h")} <= included
     templates = ["model.h.j2", "model.c.j2"]
     for name in templates:
         text = (ROOT / "templates" / name).read_text()
-        templates += re.findall(r'{% include "(.*)" %}', text)
+        templates += re.findall(r'"([\w.]+\.j2)"', text)
         assert max(re.split(r"{{.*?}}|{%.*?%}|\n", text), key=len).strip() in sources, name
     for variant in (
         "CGC_PACKING 0",
         "CGC_PACKING 1",
         "CGC_PACKING 2",
-        "cgc_part_0",
-        "cgc_kernel_0",
+        "void cgc_steps_from_",
+        "void cgc_kernel_",
+        "cgc_replay(&",
+        "cgc_cell_t *restrict",
         "CGC_EXPONENT_BYTES 1",
     ):
         assert variant in sources
