@@ -40,7 +40,7 @@ def measure(run: Run) -> list[object]:
         f"{found.ram_bytes:,} ({planned.ram_bytes:,})",
         f"{planned.work:.3g}",
         f"{idle.count:,}",
-        f"{found.instructions:,}" if found.instructions else f"{found.cycles:,} cycles",
+        f"{found.worst_instructions:,} ({planned.worst_instructions:,})" + " cycles" * bool(found.cycles),
         f"{found.max_error:.0e}" if planned.queries.keys() != {"pe"} else f"{found.max_log10_error:.0e}",
         "; ".join(found.failures) or "passes",
     ]
@@ -63,7 +63,7 @@ def main() -> None:
                 "RAM (planned)",
                 "Work",
                 "No evidence",
-                "Worst case run",
+                "Longest path (planned)",
                 "Error",
                 "verify",
             ],

@@ -47,10 +47,10 @@
 #define CGC_ARM_FPU 0
 #endif
 
-/* The builtins are used only where they are one instruction, never a call to libm. */
+/* The builtins are used only where they are one instruction, never a call to libm, as clang's can be. */
 CGC_INLINE cgc_plain_t cgc_plain_fma(cgc_plain_t a, cgc_plain_t b, cgc_plain_t c)
 {
-#if !CGC_ARM_FPU || !defined(__OPTIMIZE__) || !defined(__ARM_FEATURE_FMA)
+#if !CGC_ARM_FPU || !defined(__OPTIMIZE__) || !defined(__ARM_FEATURE_FMA) || defined(__clang__)
     return (a * b) + c;
 #elif CGC_REAL_BITS == 32
     return __builtin_fmaf(a, b, c);

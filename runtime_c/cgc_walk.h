@@ -51,18 +51,16 @@ CGC_APART void CGC_IN(sweep)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, c
         for (size_t left = sweep->count[0]; left != 0U; left--) {
             CGC_VALUE x;
             CGC_VALUE y;
-            const CGC_VALUE *factor = &y;
-            bool counts = true;
+            const CGC_VALUE *factor = NULL;
             if (second == NULL) {
                 factor = CGC_IN(open)(cells, b, &y);
             } else {
                 const cgc_entry_t entry = cgc_entry_at(second, b);
-                counts = entry > (cgc_entry_t)0;
-                if (counts) {
-                    (void)CGC_IN(load)(&y, entry);
+                if (entry > (cgc_entry_t)0) {
+                    factor = CGC_IN(load)(&y, entry);
                 }
             }
-            if (counts) {
+            if (factor != NULL) {
                 CGC_IN(visit)(cells, out, CGC_IN(input)(first, cells, a, &x), factor, maximise);
             }
             out += out_step;

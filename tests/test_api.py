@@ -172,7 +172,7 @@ def test_threads_share_a_model():
 def test_a_second_compile_neither_searches_nor_calls_the_c_compiler(monkeypatch):
     first = cgcompile.compile(networks.random_network(77))
     answer = first.infer()
-    monkeypatch.setattr(api, "Compiler", None)
+    monkeypatch.setattr(api, "compile_to_machine", None)
     monkeypatch.setattr(toolchain, "run", None)
     second = cgcompile.compile(networks.random_network(77))
     assert (second.infer(), second.report, second.files) == (answer, first.report, first.files)

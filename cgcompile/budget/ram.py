@@ -104,12 +104,12 @@ def _room_in_cells(build: Build, budget: int) -> int:
 
 def _too_little_ram(build: Build, budget: int, planners: Sequence[Planner]) -> BudgetError:
     used, search = build.footprint, build.program.search
-    start = f"ram: {budget} bytes cannot be met; the least found is {used.ram_bytes}"
+    start = f"ram: {budget} bytes cannot be met; the least"
     if search and used.cells <= size_of(search.memory, build.costs.target) + _PADDING:
-        return BudgetError(f"{start}, as branch and bound copies the tables into RAM")
+        return BudgetError(f"{start} for branch and bound is {used.ram_bytes}, as it copies the tables into RAM")
     planner, plan = max(zip(planners, build.design.plans, strict=True), key=lambda pair: pair[1].memory.cells)
     return BudgetError(
-        f"{start}, at {plan.nests.work:.2g} work ({planner.nests.work:.2g} with no budget). "
+        f"{start} found is {used.ram_bytes}, at {plan.nests.work:.2g} work ({planner.nests.work:.2g} with no budget). "
         f"It is widest at {planner.names(plan.widest)}"
     )
 

@@ -39,9 +39,13 @@ class Measured:
         self._routines, self._times = (_by_name(_file()[arithmetic][table]) for table in ("routines", "times"))
 
     def routine(self, name: str, features: Collection[str]) -> Routine:
-        """The smallest bound for a routine that has these features."""
-        rows = (row for own, row in self._routines[name] if own.issuperset(features))
-        row = min(rows, key=lambda row: (row["bytes"][self._build] < 0, row["bytes"][self._build]))
+        """The figures for a routine that has just these features, or else the smallest that bound it."""
+        rows = [
+            (own != set(features), row["bytes"][self._build], row)
+            for own, row in self._routines[name]
+            if own.issuperset(features) and row["bytes"][self._build] >= 0
+        ]
+        row = min(rows, key=lambda one: one[:2])[2]
         return Routine(row["bytes"][self._build], row["frame"][self._chip], tuple(row["calls"].split()))
 
     def times(self, features: Collection[str]) -> dict[str, float]:

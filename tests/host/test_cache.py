@@ -66,7 +66,7 @@ def test_a_damaged_entry_is_built_again_and_then_kept(filled, cache, monkeypatch
     assert_right(model())
 
     monkeypatch.delattr(toolchain, "run")
-    monkeypatch.delattr(cgcompile.api, "Compiler")
+    monkeypatch.delattr(cgcompile.api, "compile_to_machine")
     assert_right(model())
     assert sorted(path.suffix for path in cache.iterdir()) == [".json", ".so"]
 

@@ -13,7 +13,7 @@ from cgcompile.cli.main import main
 from cgcompile.model.job import Job
 from cgcompile.model.network import Variable
 from cgcompile.model.options import Options
-from cgcompile.pipeline import Compiler
+from cgcompile.pipeline import compile_to_machine
 from cgcompile.report.chart import chart
 from cgcompile.report.figures import report
 from cgcompile.report.page import page
@@ -36,10 +36,9 @@ document.body.firstChild.textContent = JSON.stringify([errors, seen]);
 
 
 def planned(network, **options):
-    compiler = Compiler(Job.of(network, Options.of(effort="low", **options)))
-    image = compiler.image()
-    figures = report(image)
-    return page(image, figures, [(figures.ram_bytes, figures.work)]), figures
+    build = compile_to_machine(Job.of(network, Options.of(effort="low", **options))).build
+    figures = report(build)
+    return page(build.program, figures, [(figures.ram_bytes, figures.work)]), figures
 
 
 def data_of(text):
