@@ -16,7 +16,7 @@ from cgcompile.machine.structs import alignment_of, size_of
 
 # A routine's size was measured for a few models. Another's constants can need longer instructions, and it is padded.
 _SIZE_MARGIN, _PADDING = 1.03, 6
-_SEARCH_MARGIN = 1.12  # the search's functions are fitted to each model by the C compiler, so they vary more
+_SEARCH_MARGIN = 1.05  # the search's functions are fitted to each model by the C compiler, so they vary more
 _FRAME_MARGIN = 16  # on the whole stack, for the same reason
 _HOST_CODE = 2  # a desktop's code, over Thumb-2; a rough figure, as it is not measured
 _HOST_STACK = 2048  # and its frames, apart from the locals of its straight-line code
@@ -114,7 +114,10 @@ class _Linked:
                 pending += self.callees(shared[name])
         search = self.routine(routines.SEARCH).bytes * (_SEARCH_MARGIN - _SIZE_MARGIN) if program.search else 0
         own = sum(routine.bytes * _SIZE_MARGIN + _PADDING for routine in (*kept, *shared.values()))
-        return math.ceil(own + search) + self.routine(routines.HELPERS).bytes
+        helpers = self.routine(routines.HELPERS).bytes
+        if program.search:  # which was measured without the other queries and inputs that a model may have
+            helpers += self.costs.measured.routine(routines.HELPERS, ()).bytes
+        return math.ceil(own + search) + helpers
 
     def _below(self, routine: Routine) -> int:
         return max(map(self.depth, self.callees(routine)), default=0)

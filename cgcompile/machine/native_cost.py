@@ -38,7 +38,7 @@ _FLOAT_BYTES, _SPARE_FLOATS = 128, 3  # the FPU's registers; those that the C co
 _POINTERS = 7  # of the 14 integer registers, less the two arguments and those that working out an address takes
 _FREE_INTEGERS, _ALL_INTEGERS = 4, 13  # that a function may use without saving them; that it can use at all
 _FREE_FLOAT_BYTES = 64  # likewise
-_MOVES_SHARE = 0.02  # of a function's bytes: register moves that the C compiler adds where we see no need
+_MOVES_SHARE = 0.02  # of straight code's bytes: register moves that the C compiler adds where we see no need
 _SHORT_CONSTANT, _LONG_CONSTANT = 2**8, 2**12  # below these, an addition has a two-byte and a four-byte form
 
 
@@ -99,7 +99,9 @@ class NativeCost:
         calls = any(isinstance(one, Call | Clear | Interpret | Point) for one, _, _ in each(function.body))
         frame = _FRAME if calls or self._integers(function) > _FREE_INTEGERS + 1 else _RETURN
         pools = _POOL * (body.bytes // _POOL_EVERY)
-        return body + frame + _SAVED_FLOATS * floats + from_stack + pools + Price(_MOVES_SHARE * body.bytes)
+        straight = not any(isinstance(one, Loop | Repeat) for one, _, _ in each(function.body))
+        moves = Price(_MOVES_SHARE * body.bytes * straight)
+        return body + frame + _SAVED_FLOATS * floats + from_stack + pools + moves
 
     def frame_bytes(self, function: Function) -> int:
         """Its stack: the registers that it may save or spill, and the arguments that it passes there."""

@@ -27,7 +27,7 @@ _FEATURES = {
     "NAME_forget": "soft",
     SEARCH: "soft long_costs",
     SELF_TEST: "soft several",
-    HELPERS: "search",
+    HELPERS: "search long_costs",
     TIMES: "maxima packs",
 }
 _SWEEPS = {Kind.STRIDED: "cgc_sweep_strided", Kind.DOT: "cgc_sweep_dot", Kind.SCALE: "cgc_sweep_scale"}
