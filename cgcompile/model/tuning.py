@@ -57,8 +57,10 @@ class Tuning:
             return cls() if job.queries == ("pe",) else _SIZE_WITH_SECOND_PASS
         if job.target.family == "avr" and job.options.optimize == "balanced":  # its flash is too small to spend
             return replace(_CHIP_BALANCED, most_code=0)
+        if job.target.is_chip and job.options.optimize == "speed":
+            return _CHIP_SPEED
         if job.target.is_chip:
-            return _CHIP_SPEED if job.options.optimize == "speed" else _CHIP_BALANCED
+            return _CHIP_BALANCED if job.number in job.target.hardware else _SOFT_BALANCED
         tuning = replace(_DESKTOP_BALANCED, vectors=job.number in job.target.hardware)
         if job.options.optimize == "balanced":
             return tuning
@@ -92,6 +94,8 @@ _CHIP_BALANCED = Tuning(
     most_code=14_000,
     chunk=4000,
 )
+# Arithmetic in software is ten times slower, so a saving of time is worth more flash.
+_SOFT_BALANCED = replace(_CHIP_BALANCED, flash_weight=0.3)
 _CHIP_SPEED = replace(
     _CHIP_BALANCED,
     memory_weight=0.1,
