@@ -130,6 +130,10 @@ def test_a_budget_that_a_build_meets_leaves_it_as_it_is(seed):
     check_unchanged(network, options | {"method": "schedule"}, {"flash": "16M", "ram": "16M"})
 
 
+def test_so_does_one_that_is_met_by_a_build_that_the_chip_has_squeezed():
+    check_unchanged(*random_job(348, "atmega328p"))
+
+
 def test_a_little_flash_to_spare_does_not_cost_the_specialised_code(corpus):
     network = cgcompile.load(corpus / "networks/win95pts.bif.gz")
     free = cgcompile.compile(network, **CHIP).report

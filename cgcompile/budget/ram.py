@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from cgcompile.bnb.plan import SearchPlan
@@ -22,31 +23,42 @@ _PADDING = 8  # the most that alignment adds to a workspace
 def within_budgets(design: Design, planners: Sequence[Planner]) -> Build:
     """The build of `design` if that meets the job's budgets, and else the fastest that is found to."""
     job = design.interface.job
+    # A named chip's own sizes have shaped the build that no budget gives, and a budget that it meets must leave it so.
+    if job.target.ram and job.target.flash and (job.options.ram, job.options.flash) != (None, None):
+        with suppress(BudgetError):
+            build = _within(design, planners, job.target.ram, job.target.flash)
+            ram, flash = job.ram or 0, job.flash or 0
+            used = build.footprint
+            if used.ram_bytes <= ram <= job.target.ram and used.flash_bytes <= flash <= job.target.flash:
+                return build
+    return _within(design, planners, job.ram, job.flash)
 
-    def redesigned(tuning: Tuning, plans: Sequence[Plan]) -> Design:
-        return Design.of(job, design.domains, tuning, plans, design.search)
 
-    build = _within_flash(design, planners, redesigned)
-    if job.ram is not None and build.footprint.ram_bytes > job.ram:
-        build = _within_ram(build, job.ram, planners, redesigned)
+def _within(design: Design, planners: Sequence[Planner], ram: int | None, flash: int | None) -> Build:
+    job = design.interface.job
+
+    def rebuilt(tuning: Tuning, plans: Sequence[Plan]) -> Build:
+        return _within_flash(Design.of(job, design.domains, tuning, plans, design.search), planners, flash)
+
+    build = _within_flash(design, planners, flash)
+    if ram is not None and build.footprint.ram_bytes > ram:
+        build = _within_ram(build, ram, planners, rebuilt)
     if build.obstacle:
         raise BudgetError(f"{job.target.name} cannot address this model: {build.obstacle}")
-    flash = build.footprint.flash
-    if job.flash is not None and sum(flash.values()) > job.flash:
-        parts = ", ".join(f"{size} of {part}" for part, size in flash.items() if size)
+    if flash is not None and build.footprint.flash_bytes > flash:
+        parts = ", ".join(f"{size} of {part}" for part, size in build.footprint.flash.items() if size)
         raise BudgetError(
-            f"flash: {job.flash} bytes cannot be met; the least is {sum(flash.values())} ({parts}). "
+            f"flash: {flash} bytes cannot be met; the least is {build.footprint.flash_bytes} ({parts}). "
             "Fewer inputs, outputs or queries would take less"
         )
     return build
 
 
-Redesign = Callable[[Tuning, Sequence[Plan]], Design]
+Rebuild = Callable[[Tuning, Sequence[Plan]], Build]  # the build of other plans, within the flash budget
 
 
-def _within_flash(design: Design, planners: Sequence[Planner], redesigned: Redesign) -> Build:
+def _within_flash(design: Design, planners: Sequence[Planner], flash: int | None) -> Build:
     """The fastest build that fits the flash, or else the smallest."""
-    flash = design.interface.job.flash
     budget = math.inf if flash is None else flash
 
     def fits(build: Build) -> bool:
@@ -59,16 +71,17 @@ def _within_flash(design: Design, planners: Sequence[Planner], redesigned: Redes
     lean = replace(design.tuning, code=0, most_code=0, vectors=False, merge_cells=0)
     pairs = zip(planners, design.plans, strict=True)
     plans = [planner.plan(lean, plan.memory.cells, plan.nests) for planner, plan in pairs]
-    leaner = Coder(redesigned(lean, plans if design.tuning.vectors else design.plans)).within(budget)
+    kept = plans if design.tuning.vectors else design.plans
+    leaner = Coder(Design.of(design.interface.job, design.domains, lean, kept, design.search)).within(budget)
     return leaner if fits(leaner) else min(build, leaner, key=lambda one: one.footprint.flash_bytes)
 
 
-def _within_ram(build: Build, budget: int, planners: Sequence[Planner], redesigned: Redesign) -> Build:
+def _within_ram(build: Build, budget: int, planners: Sequence[Planner], rebuilt: Rebuild) -> Build:
     tuning = build.design.tuning
     # Code needs scratch cells and, on a desktop, much stack. So where it cannot fit, the walker alone may.
     for own in dict.fromkeys((tuning, replace(tuning, code=0, most_code=0))):
         plans = build.design.plans
-        build = _within_flash(redesigned(own, plans), planners, redesigned) if own is not tuning else build
+        build = rebuilt(own, plans) if own is not tuning else build
         for _ in range(_FITS):
             if build.footprint.ram_bytes <= budget:
                 return build
@@ -77,13 +90,11 @@ def _within_ram(build: Build, budget: int, planners: Sequence[Planner], redesign
             if any(plan.memory.cells > cells for plan in smaller) or not smaller:
                 break
             plans = tuple(smaller)
-            build = _within_flash(redesigned(own, plans), planners, redesigned)
+            build = rebuilt(own, plans)
         if build.footprint.ram_bytes <= budget:
             return build
     # This does not depend on the budget, so the figure that a refusal names is itself accepted.
-    build = _within_flash(
-        redesigned(Tuning(), [planner.smallest(Tuning()) for planner in planners]), planners, redesigned
-    )
+    build = rebuilt(Tuning(), [planner.smallest(Tuning()) for planner in planners])
     if build.footprint.ram_bytes > budget:
         raise _too_little_ram(build, budget, planners)
     return build
