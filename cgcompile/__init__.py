@@ -12,6 +12,7 @@ from cgcompile.model.errors import (
     OptionError,
     ToolError,
 )
+from cgcompile.model.evidence import LogLikelihoods
 from cgcompile.version import __version__
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ __all__ = [
     "Error",
     "EvidenceError",
     "ImpossibleEvidence",
+    "LogLikelihoods",
     "Model",
     "ModelError",
     "Network",

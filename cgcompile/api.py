@@ -16,7 +16,7 @@ from cgcompile.etree.strategy import Meter, no_meter
 from cgcompile.host import cache
 from cgcompile.host.answers import COUNTERS, Batch, Explanation, Layout, Result
 from cgcompile.host.batch import answer_batch
-from cgcompile.host.belief import Belief
+from cgcompile.host.belief import Belief, Marginals
 from cgcompile.host.evidence import Call, Evidence
 from cgcompile.host.library import BAD_EVIDENCE, IMPOSSIBLE, ffi, open_library
 from cgcompile.host.output import write_all
@@ -28,7 +28,6 @@ from cgcompile.queries import QUERIES
 from cgcompile.readers import load
 from cgcompile.report.figures import Report, report
 
-_LOG10_2 = math.log10(2)
 _NO_LIMIT = 2**64 - 1
 _SEARCH_NUMBERS = 2 + len(COUNTERS)  # that the glue writes after the states of mpe
 
@@ -129,18 +128,18 @@ class Model:
         except IndexError:
             call = Call(self.signature, self._library.cgc_host_workspace_bytes())
         try:
-            shift = call.load({} if evidence is None else evidence)
+            call.load({} if evidence is None else evidence)
             if belief is not None:
-                call.pointer.belief, call.pointer.shift = belief, shift
+                call.pointer.belief = belief
             if query == "mpe":
-                call.pointer.shift, call.pointer.step_limit = shift, step_limit
+                call.pointer.step_limit = step_limit
             out = ffi().new(out_type)
             status = function(call.pointer, out)
             if status == IMPOSSIBLE:
                 raise ImpossibleEvidence("the evidence is impossible: the model gives it probability zero")
             if status == BAD_EVIDENCE:
                 raise call.complaint()
-            return out[0] + shift * _LOG10_2, out
+            return out[0], out
         finally:
             self._idle.append(call)
 
@@ -149,15 +148,15 @@ class Model:
         log10_pe, out = self._ask(self._inference, evidence)
         return Result(log10_pe, self._layout, out)
 
-    def filter(self, saved: bytes | None = None) -> Belief:
-        """A belief to step through a dynamic network: the one before the first step, or a saved one."""
+    def filter(self, saved: bytes | None = None, *, marginals: Marginals | None = None) -> Belief:
+        """A belief to step through a dynamic network: a saved one, one with these marginals, or else the first."""
         self._require("filter")
 
         def step(evidence: Evidence | None, belief: Any) -> Result:
             log10_pe, out = self._ask("filter", evidence, belief)
             return Result(log10_pe, self._layout, out)
 
-        return Belief(self._library, step, saved)
+        return Belief(self._library, self.signature, step, saved, marginals)
 
     def mpe(self, evidence: Evidence | None = None, step_limit: int | None = None) -> Explanation:
         """The most probable states of all the variables, or the best that `step_limit` steps of search find."""
@@ -189,18 +188,19 @@ class Model:
         states = np.array([state for variable in named for state in variable.states], dtype=object)
         return {
             query: ([named[v].name for v in own], np.array([place[v] for v in own], int), starts[list(own)], states)
-            for query, own in (("mpe", range(len(named))), ("map", self.job.outputs))
+            for query, own in (("mpe", self.network.discrete), ("map", self.job.outputs))
             if query in self.job.queries
         }
 
-    def infer_batch(self, states: ArrayLike, threads: int = 1) -> Batch:
+    def infer_batch(self, states: ArrayLike, threads: int = 1, readings: ArrayLike | None = None) -> Batch:
         """`infer` for each row of `states`.
 
-        An array has a column for each variable in file order, and -1 for a missing reading. A DataFrame goes by name.
+        An array has a column for each discrete variable in file order, and -1 for a missing reading. `readings` has
+        one for each Gaussian input, and NaN for a missing reading. A DataFrame holds both, and goes by name.
         """
         self._require(self._inference)
         posteriors, log10_pe = answer_batch(
-            self._library, self.signature, states, len(self._columns), self.report.work, threads
+            self._library, self.signature, states, readings, len(self._columns), self.report.work, threads
         )
         return Batch(posteriors, log10_pe, self._columns)
 

@@ -10,6 +10,7 @@ from functools import cache
 from cgcompile.bnb.costs import Costs
 from cgcompile.bnb.method import SEARCH, methods
 from cgcompile.bnb.plan import SearchPlan, Space
+from cgcompile.budget.clusters import advice, check_belief
 from cgcompile.budget.flash import Build
 from cgcompile.budget.levels import common_choice, own_choice
 from cgcompile.budget.planner import Planner, is_small
@@ -32,7 +33,23 @@ class Compiled:
 
 
 def compile_to_machine(job: Job, meter: Meter = no_meter) -> Compiled:
+    """Compile a job. The refusal of a filter names clusters that would fit."""
+
+    def compiles(other: Job) -> bool:
+        try:
+            return bool(_by_any_method(other, meter))
+        except BudgetError:
+            return False
+
+    try:
+        return _by_any_method(job, meter)
+    except BudgetError as error:
+        raise BudgetError(f"{error}{advice(job, compiles)}") from None
+
+
+def _by_any_method(job: Job, meter: Meter) -> Compiled:
     """Compile by the first method that meets the budgets. If none does, the error is that of the first."""
+    check_belief(job)
     domains, tuning = Domains.of(job), Tuning.of(job)
 
     problems = cache(lambda name: QUERIES[name].pose(job, domains))

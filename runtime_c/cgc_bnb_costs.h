@@ -68,22 +68,26 @@ CGC_INLINE size_t cgc_cheapest(const cgc_cost_t costs[], size_t count)
 }
 
 /* cgc_bnb_roots[i] is the probability whose cost is CGC_BNB_FIRST_ROOT >> i. */
+#define CGC_FIRST_ROOT_OCTAVES 64
+
 CGC_APART void cgc_write_probability(cgc_cost_t cost, const cgc_wide_t *scale, cgc_scaled_t *probability)
 {
     cgc_wide_t product;
     cgc_wide_t root;
-    cgc_cost_t rest = (cost == CGC_NEVER) ? 0U : cost;
+    const cgc_cost_t rounds = (cost == CGC_NEVER) ? 0U : (cost / CGC_BNB_FIRST_ROOT);
+    cgc_cost_t rest = (cost == CGC_NEVER) ? 0U : (cost % CGC_BNB_FIRST_ROOT);
     cgc_cost_t step = CGC_BNB_FIRST_ROOT;
     cgc_wide_copy(&product, (cost == CGC_NEVER) ? cgc_wide_load(&root, (cgc_entry_t)0) : scale);
     for (size_t i = 0U; i < CGC_BNB_ROOTS; i++) {
-        while (rest >= step) {
+        if (rest >= step) {
             cgc_wide_product(&product, &product, cgc_wide_load(&root, cgc_bnb_roots[i]));
             rest -= step;
         }
         step >>= 1U;
     }
     cgc_wide_export(probability, &product);
-    probability->exponent = (cost == CGC_NEVER) ? 0 : (probability->exponent + CGC_BNB_EXPONENT);
+    probability->exponent += CGC_BNB_EXPONENT - (CGC_FIRST_ROOT_OCTAVES * (int32_t)rounds);
+    probability->exponent = (cost == CGC_NEVER) ? 0 : probability->exponent;
 }
 
 #if CGC_SOFT_INPUTS > 0
@@ -94,7 +98,16 @@ CGC_APART cgc_cost_t cgc_cost_of(const cgc_wide_t *part, const cgc_wide_t *whole
     cgc_cost_t step = CGC_BNB_FIRST_ROOT;
     cgc_wide_t reached;
     size_t i = 0U;
-    cgc_wide_copy(&reached, whole);
+    cgc_scaled_t upper;
+    cgc_scaled_t lower;
+    cgc_wide_export(&upper, whole);
+    cgc_wide_export(&lower, part);
+    /* The exponents give all but the last few rounds of the first root: a mantissa spans at most four. */
+    const int32_t most = ((upper.exponent - lower.exponent) / CGC_FIRST_ROOT_OCTAVES) - 5;
+    const int32_t rounds = ((most < 0) || (cost == CGC_NEVER)) ? 0 : most;
+    cgc_wide_import(&reached, (cgc_mantissa_t)1, -CGC_FIRST_ROOT_OCTAVES * rounds);
+    cgc_wide_product(&reached, &reached, whole);
+    cost += (cgc_cost_t)(uint32_t)rounds * CGC_BNB_FIRST_ROOT;
     while ((i < CGC_BNB_ROOTS) && (cost != CGC_NEVER)) {
         cgc_wide_t next;
         cgc_wide_product(&next, &reached, cgc_wide_load(&next, cgc_bnb_roots[i]));

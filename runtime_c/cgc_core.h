@@ -66,17 +66,17 @@
 #define CGC_ROUTINE CGC_INLINE
 #endif
 
-#if CGC_UNROLLED && defined(__OPTIMIZE__) && !defined(__clang__) && (__GNUC__ >= 8)
-#define CGC_UNROLL _Pragma("GCC unroll 200")
-#else
-#define CGC_UNROLL
-#endif
-
-/* At -O3 clang unrolls some loops, and then needs several times the stack. */
+/* From -O2, clang unrolls loops, even those whose count it has from a caller. It then needs several times the stack. */
 #if defined(__clang__) && CGC_ON_CHIP
 #define CGC_ROLLED _Pragma("nounroll")
 #else
 #define CGC_ROLLED
+#endif
+
+#if CGC_UNROLLED && defined(__OPTIMIZE__) && !defined(__clang__) && (__GNUC__ >= 8)
+#define CGC_UNROLL _Pragma("GCC unroll 200")
+#else
+#define CGC_UNROLL CGC_ROLLED
 #endif
 
 /* A test can define this to count the multiply-adds. */
@@ -102,12 +102,14 @@
 #define CGC_SOFT 4U
 #define CGC_OUTPUT 8U
 #define CGC_DROPS 16U   /* some of its states can never occur, and are left out */
+#define CGC_SENSOR 32U  /* a soft input whose likelihoods are the densities of a reading */
+#define CGC_MUST_READ 64U /* a sensor that is required */
 
 /* The kinds of node struct. Those before CGC_CLEAR are statements. A row of one is a run of its innermost loop. */
 #define CGC_SUM 0U    /* each row is a sum of products, in any arithmetic and from any tables */
 #define CGC_MAX 1U    /* each row is the largest of some products, likewise */
 #define CGC_DOT 2U    /* a sum in the processor's own floats, whose second input may have a palette */
-#define CGC_SCALE 3U  /* the same, but each row stays on one element of the second input, which may be packed */
+#define CGC_SCALE 3U  /* a sum in which each row stays on one element of the second input, which may be packed */
 #define CGC_CLEAR 4U  /* nothing but the clearing that any node struct can do first */
 #define CGC_LOOP 5U   /* set the register base[0] to the first state that the register base[1] allows */
 #define CGC_REPEAT 6U /* if that allows another, step base[0] and go back by base[2] node structs */

@@ -17,6 +17,15 @@ CGC_APART bool cgc_names_state(uint32_t constant, size_t count, uint8_t flags)
            ((cgc_variables[v].flags & flags) == flags);
 }
 
+/* The status of a function that records evidence. One that refused it marks the evidence, so that no answer ignores that. */
+CGC_INLINE uint8_t cgc_verdict(cgc_evidence_t *evidence, bool taken)
+{
+    if (!taken) {
+        evidence->rejected = 1U;
+    }
+    return taken ? CGC_OK : CGC_BAD_EVIDENCE;
+}
+
 CGC_INLINE bool cgc_drops_states(const CGC_ROM cgc_variable_t *variable)
 {
     return (CGC_DROPS_STATES != 0) && ((variable->flags & CGC_DROPS) != 0U);
@@ -93,6 +102,7 @@ CGC_ROUTINE uint8_t cgc_observe(const CGC_ROM cgc_variable_t variables[], size_t
         registers[CGC_FIRST_VARIABLE + v] = (cgc_state_t)code;
         variable++;
     }
+    CGC_ROLLED
     for (size_t slot = CGC_FIRST_VARIABLE + inputs; slot < CGC_ZEROED; slot++) {
         zeroed[slot] = 0U;
     }
@@ -110,6 +120,7 @@ CGC_APART bool cgc_tallies_reach(const CGC_ROM cgc_variable_t variables[], size_
 {
     const cgc_plain_t *tally = tallies;
     bool reach = true;
+    CGC_ROLLED
     for (size_t v = 0U; v != count; v++) {
         const CGC_ROM cgc_variable_t *const variable = &variables[v];
         if ((variable->flags & CGC_OUTPUT) != 0U) {
@@ -130,6 +141,7 @@ CGC_APART bool cgc_tallies_reach(const CGC_ROM cgc_variable_t variables[], size_
 CGC_ROUTINE void cgc_explain(const CGC_ROM cgc_variable_t variables[], size_t count, const cgc_state_t registers[],
                              uint8_t flags, volatile cgc_state_t states[])
 {
+    CGC_ROLLED
     for (size_t v = 0U; v != count; v++) {
         const CGC_ROM cgc_variable_t *const variable = &variables[v];
         const size_t code = registers[CGC_FIRST_VARIABLE + v];

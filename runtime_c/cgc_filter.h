@@ -1,7 +1,10 @@
-/* A filter's belief. Each cell has its own exponent, so a state that has become very unlikely can still come back,
- * and 64 bits of mantissa, so a change of one part in 10^8 a step is neither lost nor skewed.
+/* A filter's belief, from step to step. It reads the model's cgc_parts and cgc_layout.
  *
- * Stores to a belief are volatile, so that no loop of them becomes a call to memset.
+ * The belief is a product of parts, each known only up to a factor. Each cell has its own exponent, so a state that has
+ * become very unlikely can still come back, and 64 bits of mantissa, so a change of one part in 10^8 a step is neither
+ * lost nor skewed.
+ *
+ * Stores to a belief are volatile, so that no loop of them becomes a call to memset or memcpy.
  *
  * SPDX-License-Identifier: MIT-0
  */
@@ -11,10 +14,10 @@
 #define CGC_BAD_BELIEF 4U
 #define CGC_BELIEF_FORMAT 2U
 
-/* A cell stays at 2^CGC_LEAST_EXPONENT or above, so that no exponent can overflow. */
-#define CGC_LEAST_EXPONENT INT32_C(-268435456)
-#define CGC_MOST_EXPONENT 256
-#define CGC_TOTAL_EXPONENT_MAX INT64_C(4611686018427387904)
+/* The largest cell of a part is from one up to two. No other falls further below it than CGC_BELIEF_REACH octaves,
+ * so that the exponents of all the parts can be added. */
+#define CGC_LARGEST_CELL CGC_EXPONENT_OF_ONE
+#define CGC_LEAST_CELL (CGC_LARGEST_CELL - CGC_BELIEF_REACH)
 
 #define CGC_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -25,135 +28,144 @@ CGC_INLINE uint32_t cgc_mix(uint32_t sum, uint32_t word)
     return (product << 16U) | (product >> 16U);
 }
 
-CGC_APART uint32_t cgc_mix_long(uint32_t sum, uint64_t words)
+CGC_INLINE uint32_t cgc_mix_cell(uint32_t sum, const cgc_wide_t *cell)
 {
-    return cgc_mix(cgc_mix(sum, (uint32_t)words), (uint32_t)(words >> 32U));
+    return cgc_mix(cgc_mix(cgc_mix(sum, cell->high), cell->low), cell->exponent);
 }
 
-/* The checksum of every other member, as the 32-bit words that a little-endian chip holds. */
-CGC_APART uint32_t cgc_belief_checksum(const cgc_belief_t *belief)
+/* The checksum, from that of the layout and the cells. */
+CGC_APART uint32_t cgc_checksum_of(const cgc_belief_t *belief, uint32_t so_far)
 {
-    uint32_t sum = cgc_mix(cgc_mix(0U, belief->model), belief->format | ((uint32_t)belief->started << 16U));
-    sum = cgc_mix_long(cgc_mix_long(sum, (uint64_t)belief->total_exponent), belief->total_mantissa);
-    sum = cgc_mix(sum, belief->variables);
-    for (size_t v = 0U; v < CGC_LENGTH(belief->part); v += 2U) {
-        sum = cgc_mix(sum, belief->part[v] | ((uint32_t)belief->part[v + 1U] << 16U));
-    }
-    for (size_t cell = 0U; cell < CGC_BELIEF_CELLS; cell++) {
-        sum = cgc_mix_long(sum, belief->mantissa[cell]);
-    }
-    for (size_t cell = 0U; cell < CGC_LENGTH(belief->exponent); cell++) {
-        sum = cgc_mix(sum, (uint32_t)belief->exponent[cell]);
-    }
-    return sum;
+    const uint64_t exponent = (uint64_t)belief->total_exponent;
+    uint32_t sum = cgc_mix(cgc_mix(so_far, belief->model), belief->format | ((uint32_t)belief->started << 16U));
+    sum = cgc_mix(cgc_mix(sum, (uint32_t)exponent), (uint32_t)(exponent >> 32U));
+    return cgc_mix(cgc_mix(sum, (uint32_t)belief->total_mantissa), (uint32_t)(belief->total_mantissa >> 32U));
 }
 
-CGC_INLINE uint64_t cgc_mantissa(const cgc_wide_t *a) { return ((uint64_t)a->high << 32U) | a->low; }
-
-CGC_APART void cgc_store_cell(volatile cgc_belief_t *belief, size_t cell, const cgc_wide_t *value)
+/* Write the members that say what a belief is of. */
+CGC_APART void cgc_label_belief(volatile cgc_belief_t *belief)
 {
-    const int32_t exponent = cgc_wide_is_zero(value) ? 0 : cgc_exponent(value);
-    belief->mantissa[cell] = cgc_mantissa(value);
-    belief->exponent[cell] = (exponent < CGC_LEAST_EXPONENT) ? CGC_LEAST_EXPONENT : exponent;
-}
-
-/* Once the cells are stored, write the rest. All readings so far had the probability total * 2^shift. */
-CGC_APART void cgc_finish_belief(cgc_belief_t *belief, uint16_t started, const cgc_wide_t *total, int64_t shift)
-{
-    volatile cgc_belief_t *const stored = belief;
-    stored->model = CGC_BELIEF_MODEL;
-    stored->format = CGC_BELIEF_FORMAT;
-    stored->started = started;
-    stored->total_exponent = shift + cgc_exponent(total);
-    stored->total_mantissa = cgc_mantissa(total);
-    stored->variables = CGC_BELIEF_VARIABLES;
-    for (size_t v = 0U; v < CGC_LENGTH(belief->part); v++) {
-        stored->part[v] = 0U;
-    }
-    if (CGC_LENGTH(belief->exponent) > CGC_BELIEF_CELLS) {
-        stored->exponent[CGC_LENGTH(belief->exponent) - 1U] = 0;
-    }
-    stored->checksum = cgc_belief_checksum(belief);
-}
-
-CGC_INLINE void cgc_start_belief(cgc_belief_t *belief)
-{
-    cgc_wide_t one;
-    (void)cgc_wide_load(&one, CGC_ENTRY_ONE);
-    for (size_t cell = 0U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_store_cell(belief, cell, &one);
-    }
-    cgc_finish_belief(belief, 0U, &one, 0);
-}
-
-/* Format 1 has the same first 16 bytes. Then come the total's mantissa and the cells' mantissas, which are the
- * caller's kind of number, and last the cells' exponents. It is never longer than format 2. */
-#define CGC_FORMAT_1_MANTISSA(number) (16U + ((number) * sizeof(cgc_mantissa_t)))
-#define CGC_FORMAT_1_EXPONENT(cell) (CGC_FORMAT_1_MANTISSA(CGC_BELIEF_CELLS + 1U) + ((cell) * sizeof(int32_t)))
-
-CGC_APART void cgc_copy_bytes(volatile void *to, const cgc_belief_t *belief, size_t start, size_t size)
-{
-    for (size_t i = 0U; i < size; i++) {
-        ((volatile uint8_t *)to)[i] = ((const uint8_t *)belief)[start + i];
+    belief->model = CGC_BELIEF_MODEL;
+    belief->format = CGC_BELIEF_FORMAT;
+    CGC_ROLLED
+    for (size_t i = 0U; i < CGC_LENGTH(cgc_layout); i++) {
+        belief->layout[i] = cgc_layout[i];
     }
 }
 
-/* Read one number of a belief in either format: zero is the total's mantissa, and the cells follow. False if it is
- * out of range. */
-CGC_APART bool cgc_load_number(const cgc_belief_t *belief, size_t number, cgc_wide_t *value)
+/* Write all the others. The parts come from a step's `cells` or, if that is NULL, are in the belief already. All the
+ * readings so far had the probability `total` times two to the belief's old total_exponent. */
+CGC_APART void cgc_keep_belief(const CGC_ROM cgc_part_t parts[], size_t count, cgc_belief_t *belief,
+                               const cgc_wide_t cells[], const cgc_wide_t *total)
 {
-    int32_t exponent = 0;
-    bool valid;
-    if (belief->format == CGC_BELIEF_FORMAT) {
-        const uint64_t mantissa = (number == 0U) ? belief->total_mantissa : belief->mantissa[number - 1U];
-        exponent = (number == 0U) ? 0 : belief->exponent[number - 1U];
-        cgc_set(value, (uint32_t)(mantissa >> 32U), (uint32_t)mantissa, (mantissa == 0U) ? 0U : ((uint32_t)exponent + CGC_BIAS));
-        valid = (mantissa == 0U) || (value->high >= CGC_TOP_BIT);
-    } else {
-        cgc_mantissa_t mantissa = (cgc_mantissa_t)0;
-        cgc_copy_bytes(&mantissa, belief, CGC_FORMAT_1_MANTISSA(number), sizeof mantissa);
-        if (number != 0U) {
-            cgc_copy_bytes(&exponent, belief, CGC_FORMAT_1_EXPONENT(number - 1U), sizeof exponent);
+    volatile cgc_wide_t *kept = belief->cell;
+    uint32_t sum = CGC_LAYOUT_CHECKSUM;
+    CGC_ROLLED
+    for (const CGC_ROM cgc_part_t *part = parts; part != &parts[count]; part++) {
+        const cgc_wide_t *const first = (cells == NULL) ? &belief->cell[part->first] : &cells[part->after];
+        const cgc_wide_t *const end = &first[part->cells];
+        const cgc_wide_t *next = first;
+        uint32_t largest = 0U;
+        do {
+            largest = (next->exponent > largest) ? next->exponent : largest;
+            next++;
+        } while (next != end);
+        next = first;
+        CGC_KEEP(largest);
+        do {
+            const uint32_t below = largest - next->exponent;
+            cgc_wide_t cell;
+            cgc_set(&cell, next->high, next->low, CGC_LARGEST_CELL - below);
+            if (below > CGC_BELIEF_REACH) {
+                cell.exponent = cgc_wide_is_zero(&cell) ? 0U : CGC_LEAST_CELL;
+            }
+            kept->high = cell.high;
+            kept->low = cell.low;
+            kept->exponent = cell.exponent;
+            sum = cgc_mix_cell(sum, &cell);
+            kept++;
+            next++;
+            CGC_KEEP(kept); /* or else the compiler works out where it will end, by a division */
+        } while (next != end);
+    }
+    belief->total_exponent = (int64_t)((uint64_t)belief->total_exponent + (uint64_t)(int64_t)cgc_exponent(total));
+    belief->total_mantissa = cgc_joined(total->high, total->low);
+    belief->checksum = cgc_checksum_of(belief, sum);
+}
+
+#include "cgc_saved.h"
+
+/* Copy a belief's parts into a step's cells, and set `mass` to the sum of their product. It may hold any bytes: false
+ * if they are not a belief with this model's layout. */
+CGC_APART bool cgc_open_belief(const CGC_ROM cgc_part_t parts[], size_t count, const cgc_belief_t *belief,
+                               cgc_wide_t cells[], cgc_wide_t *mass)
+{
+    const cgc_wide_t *kept = belief->cell;
+    uint32_t sum = 0U;
+    CGC_ROLLED
+    for (size_t i = 0U; i < CGC_LENGTH(cgc_layout); i += 2U) {
+        sum = cgc_mix(sum, belief->layout[i] | ((uint32_t)belief->layout[i + 1U] << 16U));
+    }
+    const bool known = (sum == CGC_LAYOUT_CHECKSUM) && (belief->model == CGC_BELIEF_MODEL) &&
+                       (belief->format == CGC_BELIEF_FORMAT) && (belief->started <= 1U);
+    cgc_set_one(mass);
+    CGC_ROLLED
+    for (const CGC_ROM cgc_part_t *part = parts; part != &parts[count]; part++) {
+        cgc_wide_t *next = &cells[part->before];
+        const cgc_wide_t *const end = &next[part->cells];
+        cgc_wide_t own;
+        cgc_wide_copy(&own, kept);
+        cgc_wide_copy(next, &own);
+        sum = cgc_mix_cell(sum, &own);
+        kept++;
+        next++;
+        while (next != end) {
+            cgc_wide_t cell;
+            cgc_wide_copy(&cell, kept);
+            cgc_wide_copy(next, &cell);
+            sum = cgc_mix_cell(sum, &cell);
+            cgc_wide_sum(&own, &own, &cell);
+            kept++;
+            next++;
+            CGC_KEEP(kept);
         }
-        cgc_wide_import(value, mantissa, 0);
-        value->exponent += (value->high == 0U) ? 0U : (uint32_t)exponent;
-        valid = cgc_is_mantissa(mantissa);
+        cgc_wide_product(mass, mass, &own);
+        CGC_COUNT(part->cells);
     }
-    return valid && (exponent >= CGC_LEAST_EXPONENT) && (exponent <= CGC_MOST_EXPONENT);
+    return known && (belief->checksum == cgc_checksum_of(belief, sum)) && !cgc_wide_is_zero(mass);
 }
 
-/* Copy a belief into cells, and its total's mantissa into `total`. It may hold any bytes: false if they are not a
- * belief of this model. */
-CGC_APART bool cgc_load_belief(const cgc_belief_t *belief, cgc_wide_t cells[], cgc_wide_t *total)
+/* The same for either format, with the mantissa of the total. Firmware may have copied format 1 over the struct. */
+CGC_INLINE bool cgc_begin_step(const cgc_belief_t *belief, cgc_wide_t cells[], cgc_wide_t *mass, cgc_wide_t *total)
 {
-    const bool intact = (belief->format == 1U) ||
-                        ((belief->format == CGC_BELIEF_FORMAT) && (belief->checksum == cgc_belief_checksum(belief)));
-    bool valid = intact && (belief->model == CGC_BELIEF_MODEL) && (belief->started <= 1U) &&
-                 (belief->total_exponent > -CGC_TOTAL_EXPONENT_MAX) &&
-                 (belief->total_exponent < CGC_TOTAL_EXPONENT_MAX) && cgc_load_number(belief, 0U, total);
-    bool some = false;
-    for (size_t cell = 0U; valid && (cell < CGC_BELIEF_CELLS); cell++) {
-        valid = cgc_load_number(belief, cell + 1U, &cells[cell]);
-        some = some || (cells[cell].high != 0U);
+    bool valid;
+    if ((CGC_ONE_WHOLE_PART != 0) && (belief->format == 1U)) {
+        valid = cgc_open_format_1(belief, &cells[cgc_parts[0].before], total);
+        cgc_set_one(mass);
+    } else {
+        valid = cgc_open_belief(cgc_parts, CGC_LENGTH(cgc_parts), belief, cells, mass);
+        cgc_set(total, (uint32_t)(belief->total_mantissa >> 32U), (uint32_t)belief->total_mantissa, CGC_BIAS);
     }
-    return valid && some;
+    return valid;
 }
 
-/* Replace the belief by the normalised `joint`. The total has been multiplied by the probability of this step. */
-CGC_APART void cgc_update_belief(cgc_belief_t *belief, cgc_wide_t joint[], const cgc_wide_t *total)
+/* After a pass whose answer is not zero: give the probability of this step's readings, and keep the next belief. */
+CGC_INLINE void cgc_end_step(cgc_belief_t *belief, const cgc_wide_t cells[], cgc_wide_t *mass, cgc_wide_t *total,
+                             cgc_scaled_t *pe)
 {
-    cgc_wide_t scale;
-    cgc_wide_copy(&scale, &joint[0]);
-    for (size_t cell = 1U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_wide_sum(&scale, &scale, &joint[cell]);
+    if (belief->started == 0U) { /* then the parts are ones, which stand for no distribution */
+        cgc_set_one(mass);
     }
-    cgc_wide_divisor(&scale);
-    for (size_t cell = 0U; cell < CGC_BELIEF_CELLS; cell++) {
-        cgc_wide_product(&joint[cell], &joint[cell], &scale);
-        cgc_store_cell(belief, cell, &joint[cell]);
+    cgc_invert(mass);
+    cgc_multiply(mass, &cells[0]);
+    cgc_multiply(total, mass);
+    CGC_COUNT(2U);
+    cgc_wide_export(pe, mass);
+    if ((CGC_ONE_WHOLE_PART != 0) && (belief->format == 1U)) {
+        cgc_label_belief(belief);
     }
-    CGC_COUNT((2U * CGC_BELIEF_CELLS) + 1U);
-    cgc_finish_belief(belief, 1U, total, belief->total_exponent);
+    belief->started = 1U;
+    cgc_keep_belief(cgc_parts, CGC_LENGTH(cgc_parts), belief, cells, total);
 }
 
 #endif

@@ -243,13 +243,16 @@ CGC_INLINE void cgc_wide_export(cgc_scaled_t *out, const cgc_wide_t *a)
 
 CGC_APART void cgc_wide_import(cgc_wide_t *out, cgc_mantissa_t mantissa, int32_t exponent)
 {
-    int32_t rest = exponent;
-    cgc_wide_set(out, mantissa, 0);
-    while ((rest % CGC_STEP_BITS) != 0) {
-        out->mantissa += out->mantissa;
-        rest--;
+    const uint32_t rest = (uint32_t)exponent % (uint32_t)CGC_STEP_BITS;
+    cgc_wide_set(out, mantissa, (exponent - (int32_t)rest) / CGC_STEP_BITS);
+    if (rest != 0U) {
+        union {
+            cgc_plain_t real;
+            cgc_bits_t bits;
+        } power;
+        power.bits = (cgc_bits_t)(rest + (uint32_t)CGC_REAL_BIAS) << CGC_FRACTION_BITS;
+        cgc_wide_set(out, out->mantissa * power.real, out->exponent);
     }
-    cgc_wide_set(out, out->mantissa, out->exponent + (rest / CGC_STEP_BITS));
 }
 
 #endif

@@ -2,16 +2,25 @@
  * cgc_float.h lists the functions that every arithmetic has.
  *
  * A number is (high * 2^32 + low) * 2^(exponent - CGC_BIAS). The top bit of `high` is set, unless all three members
- * are zero. A table entry has the bits of an IEEE 754 binary64. The work is done in 32-bit words, as compilers for
- * small chips turn 64-bit shifts and products into slow calls.
+ * are zero. A table entry is a double's 53 bits of mantissa, followed by its 11 bits of exponent.
  *
  * SPDX-License-Identifier: MIT-0
  */
 #ifndef CGC_LONG_H
 #define CGC_LONG_H
 
-#define CGC_BIAS 0x40000000U
+#include "cgc_words.h"
+
+#define CGC_BIAS 0x40000040U /* a product subtracts 64 less than this, which then fits in an instruction */
 #define CGC_TOP_BIT 0x80000000U
+#define CGC_EXPONENT_OF_ONE (CGC_BIAS - 63U)
+
+/* Where a product and a sum are a dozen instructions each, a loop does them in its own registers. */
+#if CGC_WORDS_THUMB || !CGC_ON_CHIP
+#define CGC_LONG_STEP CGC_INLINE
+#else
+#define CGC_LONG_STEP CGC_APART
+#endif
 
 CGC_INLINE void cgc_set(cgc_wide_t *out, uint32_t high, uint32_t low, uint32_t exponent)
 {
@@ -20,6 +29,7 @@ CGC_INLINE void cgc_set(cgc_wide_t *out, uint32_t high, uint32_t low, uint32_t e
     out->exponent = exponent;
 }
 
+CGC_INLINE void cgc_set_one(cgc_wide_t *out) { cgc_set(out, CGC_TOP_BIT, 0U, CGC_EXPONENT_OF_ONE); }
 CGC_INLINE int32_t cgc_exponent(const cgc_wide_t *a) { return (int32_t)a->exponent - (int32_t)CGC_BIAS; }
 CGC_INLINE bool cgc_wide_is_zero(const cgc_wide_t *a) { return a->high == 0U; }
 CGC_INLINE void cgc_wide_copy(cgc_wide_t *out, const cgc_wide_t *a) { cgc_set(out, a->high, a->low, a->exponent); }
@@ -39,60 +49,33 @@ CGC_APART void cgc_wide_clear(volatile cgc_wide_t cells[], size_t first, size_t 
     }
 }
 
-CGC_ROUTINE const cgc_wide_t *cgc_wide_load(cgc_wide_t *out, cgc_entry_t entry)
+CGC_LONG_STEP const cgc_wide_t *cgc_wide_load(cgc_wide_t *out, cgc_entry_t entry)
 {
-    /* 1023 is the entry's bias, and its mantissa moves up to bit 63. */
+    /* 1023 is a double's bias, and its top bit is now bit 63. */
     const uint32_t high = (uint32_t)(entry >> 32U);
-    const uint32_t low = (uint32_t)entry;
-    if (high == 0U) {
-        cgc_set(out, 0U, 0U, 0U);
-    } else {
-        cgc_set(out, CGC_TOP_BIT | (high << 11U) | (low >> 21U), low << 11U, (high >> 20U) + (CGC_BIAS - 1023U - 63U));
-    }
+    const uint32_t field = (uint32_t)entry & 0x7FFU;
+    cgc_set(out, high, (uint32_t)entry - field, (high == 0U) ? 0U : (field + (CGC_BIAS - 1023U - 63U)));
     return out;
 }
 
-/* The high word of x * y, with the low word in `low`. A Cortex-M0 multiplies only halves. */
-CGC_INLINE uint32_t cgc_times(uint32_t x, uint32_t y, uint32_t *low)
-{
-#if defined(__ARM_ARCH_6M__)
-    const uint32_t first = ((x >> 16U) * (y & 0xFFFFU)) + (((x & 0xFFFFU) * (y & 0xFFFFU)) >> 16U);
-    const uint32_t second = ((x & 0xFFFFU) * (y >> 16U)) + (first & 0xFFFFU);
-    *low = x * y;
-    return ((x >> 16U) * (y >> 16U)) + (first >> 16U) + (second >> 16U);
+#if CGC_WORDS_THUMB
+#include "cgc_long_thumb.h"
 #else
-    const uint64_t product = (uint64_t)x * y;
-    *low = (uint32_t)product;
-    return (uint32_t)(product >> 32U);
-#endif
-}
 
-/* The mantissa of out = that of a times that of b, over 2^64 and less at most three. */
-CGC_INLINE void cgc_high_product(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
-{
-    uint32_t low;
-    const uint32_t first = cgc_times(a->high, b->low, &low);
-    const uint32_t crossed = first + cgc_times(a->low, b->high, &low);
-    const uint32_t high = cgc_times(a->high, b->high, &low) + ((crossed < first) ? 1U : 0U);
-    low += crossed;
-    out->high = high + ((low < crossed) ? 1U : 0U);
-    out->low = low;
-}
-
-CGC_APART void cgc_wide_product(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
+CGC_LONG_STEP void cgc_wide_product(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
 {
     const uint32_t exponent = (a->exponent + b->exponent) - (CGC_BIAS - 64U);
-    cgc_wide_t product;
-    cgc_high_product(&product, a, b);
-    if (product.high >= CGC_TOP_BIT) {
-        cgc_set(out, product.high, product.low, exponent);
+    uint32_t low;
+    uint32_t high = cgc_high_product(a->high, a->low, b->high, b->low, &low);
+    if (high >= CGC_TOP_BIT) {
+        cgc_set(out, high, low, exponent);
     } else {
-        const uint32_t high = (product.high << 1U) | (product.low >> 31U);
-        cgc_set(out, high, product.low << 1U, (high == 0U) ? 0U : (exponent - 1U));
+        high = (high << 1U) | (low >> 31U);
+        cgc_set(out, high, low << 1U, (high == 0U) ? 0U : (exponent - 1U));
     }
 }
 
-CGC_APART void cgc_wide_sum(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
+CGC_LONG_STEP void cgc_wide_sum(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
 {
     const cgc_wide_t *const small = (a->exponent < b->exponent) ? a : b;
     const cgc_wide_t *const large = (a->exponent < b->exponent) ? b : a;
@@ -116,6 +99,8 @@ CGC_APART void cgc_wide_sum(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide
     }
 }
 
+#endif
+
 CGC_INLINE void cgc_wide_accumulate(cgc_wide_t *out, const cgc_wide_t *a, const cgc_wide_t *b)
 {
     cgc_wide_t term;
@@ -123,26 +108,47 @@ CGC_INLINE void cgc_wide_accumulate(cgc_wide_t *out, const cgc_wide_t *a, const 
     cgc_wide_sum(out, out, &term);
 }
 
-/* a = 1 / a, so that a share is a product. This is Newton's method, r = r * (2 - a * r): with the mantissa read as x
- * in [1/2, 1), the first guess 48/17 - 32/17 x has four right bits, and each round doubles them. */
-CGC_APART void cgc_wide_divisor(cgc_wide_t *a)
+/* out *= a and out += a, for code that is not worth copies of its own. */
+CGC_APART void cgc_multiply(cgc_wide_t *out, const cgc_wide_t *a) { cgc_wide_product(out, out, a); }
+CGC_APART void cgc_add(cgc_wide_t *out, const cgc_wide_t *a) { cgc_wide_sum(out, out, a); }
+
+/* a = 1 / a, to 27 bits. This is Newton's method, r = r * (2 - x * r), with the mantissa read as x in [1/2, 1) and
+ * with 30 fraction bits in r. The first guess, 48/17 - 32/17 x, has four right bits, and each round doubles them. */
+CGC_INLINE void cgc_roughly_invert(cgc_wide_t *a)
 {
-    cgc_wide_t reciprocal;
+    uint32_t unused;
+    uint32_t r = 0xB4B4B4B4U - ((a->high >> 16U) * 0x7878U);
+    r = cgc_times(r, 0U - (cgc_times(r, a->high, &unused) << 1U), &unused) << 1U;
+    r = cgc_times(r, 0U - (cgc_times(r, a->high, &unused) << 1U), &unused) << 1U;
+    r = cgc_times(r, 0U - (cgc_times(r, a->high, &unused) << 1U), &unused) << 1U;
+    const uint32_t shift = (r >= CGC_TOP_BIT) ? 0U : ((r >= 0x40000000U) ? (uint32_t)1U : 2U);
+    cgc_set(a, r << shift, 0U, (((2U * CGC_BIAS) - 126U) - shift) - a->exponent);
+}
+
+/* The same to 54 bits, by one more round. */
+CGC_APART void cgc_invert(cgc_wide_t *a)
+{
     cgc_wide_t factor;
-    const uint32_t guess = 0xB4B4B4B4U - ((a->high >> 16U) * 0x7878U); /* with 30 fraction bits */
-    const uint32_t shift = (guess < 0x40000000U) ? (uint32_t)2U : 1U;
-    cgc_set(&reciprocal, guess << shift, 0U, (((2U * CGC_BIAS) - 126U) - shift) - a->exponent);
-    for (uint8_t round = 0U; round < 4U; round++) {
-        /* a * r is near one. Two less that is its two's complement, once it has 63 fraction bits. */
-        cgc_wide_product(&factor, a, &reciprocal);
-        if (factor.exponent < (CGC_BIAS - 63U)) {
-            cgc_set(&factor, ~(factor.high >> 1U), ~((factor.low >> 1U) | (factor.high << 31U)), CGC_BIAS - 63U);
-        } else {
-            cgc_set(&factor, ~((factor.high << 1U) | (factor.low >> 31U)), ~(factor.low << 1U), CGC_BIAS - 64U);
-        }
-        cgc_wide_product(&reciprocal, &reciprocal, &factor);
+    cgc_wide_copy(&factor, a);
+    cgc_roughly_invert(a);
+    /* x * r is near one. Two less that is its two's complement, once it has 63 fraction bits. */
+    cgc_multiply(&factor, a);
+    if (factor.exponent < CGC_EXPONENT_OF_ONE) {
+        cgc_set(&factor, ~(factor.high >> 1U), ~((factor.low >> 1U) | (factor.high << 31U)), CGC_EXPONENT_OF_ONE);
+    } else {
+        cgc_set(&factor, ~((factor.high << 1U) | (factor.low >> 31U)), ~(factor.low << 1U), CGC_BIAS - 64U);
     }
-    cgc_wide_copy(a, &reciprocal);
+    cgc_multiply(a, &factor);
+}
+
+/* A share is a product with the reciprocal. */
+CGC_INLINE void cgc_wide_divisor(cgc_wide_t *a)
+{
+#if CGC_REAL_BITS == 32
+    cgc_roughly_invert(a);
+#else
+    cgc_invert(a);
+#endif
 }
 
 /* Shift the top bit of a mantissa into place. */
@@ -176,13 +182,9 @@ CGC_INLINE cgc_probability_t cgc_probability_of(const cgc_wide_t *a) { return cg
 #else
 
 #if CGC_REAL_BITS == 64
-#define CGC_FRACTION_BITS 52U
-#define CGC_REAL_BIAS 1023
-#define CGC_TOP_BITS(a) (((uint64_t)(a)->high << 32U) | (a)->low)
+#define CGC_TOP_BITS(a) cgc_joined((a)->high, (a)->low)
 #define CGC_HIGH_WORD(bits) ((uint32_t)((bits) >> 32U))
 #else
-#define CGC_FRACTION_BITS 23U
-#define CGC_REAL_BIAS 127
 #define CGC_TOP_BITS(a) ((a)->high)
 #define CGC_HIGH_WORD(bits) 0U
 #endif
@@ -200,7 +202,7 @@ CGC_APART void cgc_wide_import(cgc_wide_t *out, cgc_mantissa_t mantissa, int32_t
 }
 
 /* The nearest float to a number of at most one, or zero below the normal range. A carry runs into the exponent. */
-CGC_APART cgc_probability_t cgc_probability_of(const cgc_wide_t *a)
+CGC_LONG_STEP cgc_probability_t cgc_probability_of(const cgc_wide_t *a)
 {
     const int32_t below = cgc_exponent(a) + 62 + CGC_REAL_BIAS; /* the hidden bit adds the last one */
     const cgc_bits_t halves = CGC_TOP_BITS(a) >> (((uint32_t)CGC_REAL_BITS - 2U) - CGC_FRACTION_BITS);
@@ -225,7 +227,15 @@ CGC_APART void cgc_wide_export(cgc_scaled_t *out, const cgc_wide_t *a)
 CGC_INLINE cgc_probability_t cgc_wide_share(const cgc_wide_t *a, const cgc_wide_t *divisor)
 {
     cgc_wide_t share;
+#if CGC_REAL_BITS == 32 /* the high words are enough */
+    uint32_t unused;
+    const uint32_t high = cgc_times(a->high, divisor->high, &unused);
+    const uint32_t shift = 1U - (high >> 31U);
+    cgc_set(&share, high << shift, 0U, ((a->exponent + divisor->exponent) - (CGC_BIAS - 64U)) - shift);
+    share.exponent = (high == 0U) ? 0U : share.exponent;
+#else
     cgc_wide_product(&share, a, divisor);
+#endif
     return cgc_probability_of(&share);
 }
 

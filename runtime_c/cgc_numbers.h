@@ -16,6 +16,8 @@
 #if CGC_REAL_BITS == 0
 
 #define CGC_LIKELIHOOD_EXPONENT_MAX 16383
+#define CGC_PROBABILITY_FRACTION_BITS 30
+#define CGC_LOG_LIKELIHOOD_FRACTION_BITS 16
 
 typedef uint32_t cgc_mantissa_t;
 
@@ -29,11 +31,7 @@ CGC_INLINE bool cgc_is_likelihood(const cgc_likelihood_t *x)
 #define CGC_MANTISSA_OF(likelihood) ((likelihood).mantissa)
 #define CGC_EXPONENT_OF(likelihood) ((likelihood).exponent)
 
-CGC_INLINE void cgc_write_likelihood(volatile cgc_likelihood_t *out, cgc_mantissa_t mantissa, int32_t exponent)
-{
-    out->mantissa = mantissa;
-    out->exponent = exponent;
-}
+CGC_INLINE bool cgc_is_probability(cgc_probability_t x) { return x >= 0; }
 
 /* The nearest probability, with its 30 fraction bits, to mantissa * 2^exponent. That is at most one. */
 CGC_INLINE cgc_probability_t cgc_fraction(cgc_mantissa_t mantissa, int32_t exponent)
@@ -55,11 +53,18 @@ CGC_INLINE cgc_probability_t cgc_fraction(cgc_mantissa_t mantissa, int32_t expon
 typedef uint64_t cgc_bits_t;
 #define CGC_SIGN_BIT 0x8000000000000000U
 #define CGC_INFINITY_BITS 0x7FF0000000000000U
+#define CGC_FRACTION_BITS 52U
+#define CGC_REAL_BIAS 1023
 #else
 typedef uint32_t cgc_bits_t;
 #define CGC_SIGN_BIT 0x80000000U
 #define CGC_INFINITY_BITS 0x7F800000U
+#define CGC_FRACTION_BITS 23U
+#define CGC_REAL_BIAS 127
 #endif
+
+#define CGC_PROBABILITY_FRACTION_BITS 0
+#define CGC_LOG_LIKELIHOOD_FRACTION_BITS 0
 
 typedef cgc_probability_t cgc_mantissa_t;
 
@@ -89,11 +94,7 @@ CGC_INLINE bool cgc_is_likelihood(const cgc_likelihood_t *x) { return cgc_is_man
 #define CGC_MANTISSA_OF(likelihood) (likelihood)
 #define CGC_EXPONENT_OF(likelihood) 0
 
-CGC_INLINE void cgc_write_likelihood(volatile cgc_likelihood_t *out, cgc_mantissa_t mantissa, int32_t exponent)
-{
-    (void)exponent;
-    *out = mantissa;
-}
+CGC_INLINE bool cgc_is_probability(cgc_probability_t x) { return cgc_is_mantissa(x); }
 
 #endif
 

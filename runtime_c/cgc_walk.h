@@ -79,6 +79,85 @@ CGC_APART void CGC_IN(sweep)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, c
     } while (rows != 0U);
 }
 
+#if CGC_WIDE_SCALES && !CGC_NATIVE
+/* One row of cells times a factor, added to a row of the result or else in place of it. */
+CGC_INLINE void CGC_IN(scale_row)(CGC_CELLS *cells, size_t first_out, size_t first, const CGC_VALUE *factor,
+                                  const CGC_ROM cgc_stride_t along[], size_t count, bool adds)
+{
+    const size_t out_step = along[0];
+    const size_t a_step = along[1];
+    size_t left = count;
+    size_t out = first_out;
+    size_t a = first;
+    CGC_ROLLED
+    do {
+        CGC_VALUE spare;
+        CGC_VALUE spare_x;
+        const CGC_VALUE *const x = CGC_IN(open)(cells, a, &spare_x);
+        CGC_VALUE *const result = CGC_IN(open)(cells, out, &spare);
+        if (adds) {
+            CGC_IN(accumulate)(result, x, factor);
+        } else {
+            CGC_IN(product)(result, x, factor);
+        }
+        CGC_IN(close)(cells, out, result);
+        out += out_step;
+        a += a_step;
+        left--;
+        CGC_KEEP(left);
+    } while (left != 0U);
+    CGC_COUNT(count);
+}
+
+CGC_APART void CGC_IN(add_row)(CGC_CELLS *cells, size_t out, size_t first, const CGC_VALUE *factor,
+                               const CGC_ROM cgc_stride_t along[], size_t count)
+{
+    CGC_IN(scale_row)(cells, out, first, factor, along, count, true);
+}
+
+CGC_APART void CGC_IN(set_row)(CGC_CELLS *cells, size_t out, size_t first, const CGC_VALUE *factor,
+                               const CGC_ROM cgc_stride_t along[], size_t count)
+{
+    CGC_VALUE own; /* which no store can change, so it stays in registers */
+    CGC_IN(copy)(&own, factor);
+    CGC_IN(scale_row)(cells, out, first, &own, along, count, false);
+}
+
+/* The sweep of CGC_SCALE: each row of the first input is scaled by one element of the second. */
+CGC_APART void CGC_IN(scale)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, const cgc_sweep_t *sweep)
+{
+    size_t out = sweep->at[0];
+    size_t a = sweep->at[1];
+    size_t b = sweep->at[2];
+    size_t rows = sweep->count[1];
+    CGC_ROLLED
+    do {
+        const CGC_ROM cgc_axis_t *const axes = node->axes;
+        CGC_VALUE spare;
+        const CGC_VALUE *factor = NULL;
+        if (!cgc_has(node, CGC_SECOND_TABLE)) {
+            factor = CGC_IN(open)(cells, b, &spare);
+        } else {
+            const cgc_entry_t entry = cgc_entry_at(node->base[2], cgc_has(node, CGC_SECOND_PACKED), b);
+            if ((entry > (cgc_entry_t)0) || !cgc_has(node, CGC_ADDS)) {
+                factor = CGC_IN(load)(&spare, entry);
+            }
+        }
+        if (factor == NULL) {
+            /* A row of zeros adds nothing. */
+        } else if (cgc_has(node, CGC_ADDS)) {
+            CGC_IN(add_row)(cells, out, a, factor, axes[0].stride, sweep->count[0]);
+        } else {
+            CGC_IN(set_row)(cells, out, a, factor, axes[0].stride, sweep->count[0]);
+        }
+        out += axes[1].stride[0];
+        a += axes[1].stride[1];
+        b += axes[1].stride[2];
+        rows--;
+    } while (rows != 0U);
+}
+#endif
+
 CGC_INLINE void CGC_IN(statement)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, cgc_state_t registers[])
 {
     const bool general = (CGC_NATIVE == 0) || CGC_IS(node, CGC_SUM) || CGC_IS(node, CGC_MAX);
@@ -113,6 +192,10 @@ CGC_INLINE void CGC_IN(statement)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cel
             if (CGC_WALKS(CGC_DOT)) {
                 cgc_sweep_dot(node, &sweep);
             }
+        } else
+#elif CGC_WIDE_SCALES
+        if (node->kind == CGC_SCALE) {
+            CGC_IN(scale)(node, cells, &sweep);
         } else
 #endif
         {

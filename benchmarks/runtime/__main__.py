@@ -53,14 +53,6 @@ def _kept(chips: list[str], sections: list[str]) -> Cells:
     return cells
 
 
-def _split_beliefs(cells: Cells) -> None:
-    """Two sizes of belief give the time of a cell, and what is left over."""
-    few, many = (cells.pop(("long", "times", f"belief of {count} +maxima +packs")) for count in (2, 32))
-    for build in few:
-        cells["long", "times", "belief cell +maxima +packs"][build] = each = (many[build] - few[build]) / 30
-        cells["long", "times", "belief +maxima +packs"][build] = few[build] - 2 * each
-
-
 def _text(cells: Cells) -> str:
     builds = [" ".join(build) for build in BUILDS]
     lines = [_HEAD, f"builds = {builds}".replace("'", '"'), f"chips = {CHIPS}".replace("'", '"')]
@@ -96,8 +88,6 @@ def main() -> None:
             for section, table, row, column, value in found:
                 known = cells[section, table, row]
                 known[column] = (frozenset.union if table == "calls" else max)(value, known.get(column, value))
-    if "long" in chosen.sections:
-        _split_beliefs(cells)
     FILE.write_text(_text(cells))
 
 

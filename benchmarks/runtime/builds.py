@@ -12,7 +12,7 @@ from cgcompile.verify.chip import Compiler
 CHIPS = [name for name, target in TARGETS.items() if target.is_chip]
 BUILDS = [(chip, flag) for chip in CHIPS for flag in ("-Os", "-O2") if flag == "-Os" or TARGETS[chip].family != "avr"]
 _LEVELS = ("-Og", "-Os", "-O2", "-O3")  # at which the stack bound holds
-_TIMED = ("tallies", "rerun", "hard", "all", "filter", "hard filter", "soft filter")
+_TIMED = ("tallies", "rerun", "hard", "all", "filter", "hard filter", "parted filter")
 _OF_THE_SWEEP = re.compile(r" (sum|skipped) | plain entry")
 
 

@@ -33,6 +33,7 @@ from cgcompile.transforms.factors import Factor, key
 
 EVERY_QUERY = ("pe", "posteriors", "mpe", "map")
 SOFT = ("v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9")
+_SENSED = {"soft": SOFT, "gaussian": "g=v9:1/0.5,-1000000/0.001,3/2"}  # one mean is so large that it needs a lift
 _IN_PLACE = {"long": lengthened, "log": logarithmic}  # the arithmetics that can stand in for a number type's own
 
 
@@ -101,6 +102,7 @@ def program(sample: Sample, target: str, number: str, arithmetic: str) -> Machin
     assert (built.switches["PACKING"], built.switches["DROPS_STATES"]) == (sample.packing, sample.drops)
     kinds = [Kind.DOT] if sample.lean else [kind for kind in Kind if kind < Kind.CLEAR]
     walker = {"KINDS": sum(1 << kind for kind in kinds), "ODOMETER": 1, "LOOPS": int(not sample.lean)}
+    walker["WIDE_SCALES"] = int((design.is_native or arithmetic == "long") and not sample.lean)
     return replace(built, switches={**built.switches, **walker, "RESCALES": int(design.is_native and not sample.lean)})
 
 
@@ -124,23 +126,25 @@ def files(built: MachineProgram, large: bool) -> dict[str, str]:
 
 
 _TESTED = {"self_test": True, "bounds": {"v0": [0, 1.5, 3]}}
+_APART = {"clusters": ["v0,v1,v2", "v3"]}
 _ALL = {"queries": EVERY_QUERY, "drops": True, "packing": 2, "rerun": 2, "tape": True}
 STATIC = {
     "plain": Sample(tape=True, lean=True),
     "rerun": Sample(drops=True, packing=1, rerun=1),
     "tallies": Sample(("posteriors",), rerun=2, options=_TESTED),
-    "soft": Sample(rerun=2, options={"soft": SOFT}),
+    "soft": Sample(rerun=2, options=_SENSED),
     "maxima": Sample(("mpe",), tape=True),
     "hard": Sample(**_ALL, options=_TESTED),
-    "all": Sample(**_ALL, options=_TESTED | {"soft": SOFT}),
+    "all": Sample(**_ALL, options=_TESTED | _SENSED),
     "search": Sample(("mpe",), drops=True, search=4),
     "long search": Sample(("mpe",), drops=True, search=8),
-    "soft search": Sample(("mpe", "pe"), drops=True, search=8, options={"soft": SOFT}),
+    "soft search": Sample(("mpe", "pe"), drops=True, search=8, options=_SENSED),
 }
 LONG = {
     "filter": Sample(tape=True, carried=1),
     "hard filter": Sample(drops=True, packing=2, tape=True, carried=1, options=_TESTED),
-    "soft filter": Sample(drops=True, packing=1, tape=True, carried=5, options=_TESTED | {"soft": SOFT}),
+    "soft filter": Sample(drops=True, packing=1, tape=True, carried=1, options=_TESTED | _SENSED),
+    "parted filter": Sample(drops=True, packing=1, tape=True, carried=5, options=_TESTED | _SENSED | _APART),
     "all": STATIC["all"],
     "soft search": STATIC["soft search"],
 }

@@ -17,7 +17,8 @@ from cgcompile.verify.objects import contents
 
 Key = tuple[str, frozenset[str]]  # a routine's name, and its features
 _GENERATED = re.compile(r"cgc_(\w+_pass|steps_from_\w+)|m_link_check")
-_OWN_TABLES = {"cgc_log_rows": "cgc_log_power"}  # each of the runtime's counts with a routine that is always linked
+# Each of the runtime's own tables counts with a routine that is linked whenever it is.
+_OWN_TABLES = {"cgc_log_rows": "cgc_log_power", "cgc_sixteenths": "cgc_write_power", "cgc_series": "cgc_write_power"}
 
 
 @dataclass
@@ -123,6 +124,8 @@ def _key(symbol: str, program: MachineProgram, searching: set[str]) -> Key | Non
         name = routines.SEARCH
     elif re.fullmatch(r"m_self_test|cgc_test_\w+", symbol):
         name = routines.SELF_TEST
+    elif symbol.startswith("m_observe_reading"):
+        name = "NAME_observe_reading"
     elif symbol.startswith("m_state_of_"):
         name = routines.CONVERTER
     return name, routines.features(program, name)

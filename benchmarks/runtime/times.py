@@ -20,6 +20,7 @@ from cgcompile.machine.program import MachineProgram
 from cgcompile.verify.chip import Compiler, Emulator
 
 _FIRST_DIGIT = MANY + 1
+_READINGS = {"near": 1.3, "small": 2e-6, "far": -900.0}  # from the first mean of the samples' sensor
 
 
 def _variables(role: str, call: str, count: int, kept: int, flags: str) -> Trial:
@@ -65,12 +66,39 @@ def _trials(program: MachineProgram, n: int) -> Iterator[tuple[str, Trial]]:
         yield "tallies", _variables("plain", call, n, 1, "CGC_OUTPUT")
         yield "tested cells", _variables("plain", call, 1, n, "CGC_OUTPUT")
     yield from tape_trials.trials(program, n) if program.tape else ()
-    for saved in (1, 2) * bool(program.interface.belief):
-        call = "(void)cgc_load_belief(&belief, WIDE, &total); cgc_wide_product(&total, &total, WIDE); "
-        yield (
-            f"format {saved}",
-            Trial("wide", call + "cgc_update_belief(&belief, WIDE, &total);", "", f"set_belief({saved});"),
-        )
+    if soft:
+        sensor = len(program.interface.job.inputs) - 1
+        for name, reading in _READINGS.items():
+            unit = program.interface.reading_units[-1]
+            number = round(reading * unit.scale) if unit.name else program.number.mantissa.spelled(reading)
+            yield f"reading {name}", Trial(role, f"(void)m_{unit.function}(&evidence, {sensor << 16}UL, {number});")
+            call = "cgc_write_density(evidence.likelihood, cgc_normals, &real);"
+            yield (
+                f"density {name}",
+                Trial(
+                    role,
+                    call,
+                    "",
+                    f"(void)cgc_split(&real, {number}); real.exponent -= {unit.shift and unit.shift - 64};",
+                ),
+            )
+        yield "passed inputs", _variables(role, "size_t start; (void)cgc_soft_place(#, &start);", n, 1, "CGC_SOFT")
+    if program.belief:
+        yield from _belief_trials(n)
+
+
+def _belief_trials(n: int) -> Iterator[tuple[str, Trial]]:
+    """A whole step's opening and keeping, and the same two for more parts, and for a longer part."""
+    call = "cgc_wide_t mass; (void)cgc_begin_step(&room.belief, WIDE, &mass, &total); cgc_set_one(&mass); "
+    yield (
+        "whole belief",
+        Trial("wide", call + "cgc_end_step(&room.belief, WIDE, &mass, &total, &scaled);", "", "set_belief(set);"),
+    )
+    for name, parts in {"parts": ["{0, 1, 0, 0}"] * n, "cells": [f"{{0, {n}, 0, 0}}"]}.items():
+        data = f"static const CGC_ROM cgc_part_t @[] = {{{', '.join(parts)}}};"
+        call = f"(void)cgc_open_belief(@, {len(parts)}U, &room.belief, WIDE, &total); "
+        call += f"cgc_keep_belief(@, {len(parts)}U, &room.belief, WIDE, &total);"
+        yield f"belief {name}", Trial("wide", call, data, "set_belief(set);")
 
 
 def measure(program: MachineProgram, compiler: Compiler, folder: Path, large: bool) -> dict[str, float]:
@@ -141,5 +169,16 @@ def _events(program: MachineProgram, took: Mapping[tuple[str, int], float]) -> I
     if "priors" in more:
         yield "priors", one["priors"] - more["priors"]
     yield from tape_trials.events(one, more) if program.tape else ()
-    if program.interface.belief:
-        yield f"belief of {program.interface.belief_cells}", max(one["format 1"], one["format 2"])
+    if "passed inputs" in more:
+        densities = [one[f"density {name}"] for name in _READINGS]
+        yield from (
+            ("density", max(densities) + more[f"{role} likelihoods"]),
+            ("input before a sensor", more["passed inputs"]),
+        )
+        yield "reading", max(one[f"reading {name}"] for name in _READINGS) - 2 * min(densities)
+    if program.belief:
+        cell, part = more["belief cells"], more["belief parts"] - more["belief cells"]
+        yield from (("belief cell", cell), ("belief part", max(part, 0)))
+        yield "carried variable", cell / 8  # a half word of the layout, where a cell is three words that are read twice
+        if len(program.interface.part_cells) == 1:
+            yield "belief", one["whole belief"] - more["belief parts"]

@@ -35,6 +35,8 @@ class _Sweep:
 
 def _sweeps(program: MachineProgram, role: str) -> Iterator[_Sweep]:
     yield from map(_Sweep, (Kind.SUM, Kind.MAX)[: 1 + program.switches["MAXIMA"]])
+    if role == "wide" and program.switches["WIDE_SCALES"]:
+        yield _Sweep(Kind.SCALE, "plain")
     if role == program.number.fastest.role and program.number.walks_by_address(program.interface.job.target):
         yield from [_Sweep(Kind.SCALE, "plain")] * (role == "plain")
         for coded, table in enumerate(_tables(program)[:2]):
@@ -83,7 +85,9 @@ def trials(program: MachineProgram, role: str, n: int) -> Iterator[tuple[str, Tr
         yield f"{name} fresh rows", _statement(role, sweep, [row, n], adds=False)
         yield f"{name} sweeps", _statement(role, sweep, [row, *swept, n], (0, 0))
         yield from [(f"{name} layers", _statement(role, sweep, [row, 1, n]))] * (sweep.kind == Kind.DOT)
-        if role == "wide" and sweep.table == "plain":
+        if role == "wide" and sweep.kind == Kind.SCALE:
+            yield "scale fresh cells", _statement(role, sweep, [n, *swept], adds=False)
+        elif role == "wide" and sweep.table == "plain":
             yield "dot zeros", _statement(role, replace(sweep, table="zero"), [sweep.row(n - 1), *swept])
     if role == "plain" and program.switches["RESCALES"]:  # with cells that take as many steps as any can
         trial = _walk(role, [".kind = CGC_RESCALE, .flags = CGC_ADDS, .base = {0, 16, 3}"], [(n, still)])
@@ -126,6 +130,9 @@ def events(
         if role == "wide" and sweep.kind == Kind.DOT:  # a palette takes as long to give a zero as any other entry
             yield f"{name} zero", more["dot zeros"] + cell - more["dot cells"]
         yield f"{name} row", row - cell * sweep.row()
+        if role == "wide" and sweep.kind == Kind.SCALE:
+            yield "scale fresh cell", more["scale fresh cells"]
+            yield "scale row", more["scale fresh rows"] - more["scale fresh cells"]
         # Where the first cell of a fresh row is not like the others, it is a part of this event.
         yield f"{name} fresh row", more[f"{name} fresh rows"] - cell * sweep.row() * sweep.unrolls
         yield from [(f"{name} layer", more.get(f"{name} layers", 0) - row)] * (sweep.kind == Kind.DOT)

@@ -20,7 +20,7 @@ FIRST_ROOT_BITS = 6
 _FINEST_ROOT = {"f64": 44, "f32": 22, "int": 22}  # fraction bits of the last; a finer one has a probability of nearly 1
 _NOISY_CELLS = 2**18  # a noisy-MAX node's table is exponential in its parents, so a larger one is left to a schedule
 _ERROR = {"f64": 8e-10, "f32": 8e-5, "int": 8e-5}  # what rounding costs may add to log10 of an answer: 80% of tolerance
-_LIKELIHOOD_SPAN = {"f64": 2100, "f32": 280, "int": 32_800}  # log2 of the largest ratio between two likelihoods
+_MANTISSA_SPAN = 2300  # log2 of the largest ratio that two weights' mantissas and the slack in their exponents can add
 _MOST_FRACTION_BITS = 48  # costs are computed as doubles, so further bits would hold little but rounding
 
 
@@ -35,6 +35,7 @@ class Costs:
     required: frozenset[int]
     factors: tuple[Factor, ...]
     number: str
+    reach: int  # of a weight's exponent
 
     @classmethod
     def of(cls, job: Job, domains: Domains) -> Costs:
@@ -46,7 +47,7 @@ class Costs:
             own = [factor for factor in factors if helper in factor.axes]
             factors = [factor for factor in factors if helper not in factor.axes]
             factors.append(_summed(own, helper, problem.sizes[helper], job))
-        return cls(problem, domains.indexed, tuple(factors), job.number)
+        return cls(problem, domains.indexed, tuple(factors), job.number, job.weight_reach)
 
     @cached_property
     def graph(self) -> Graph:
@@ -59,7 +60,7 @@ class Costs:
         """The bytes and fraction bits of a cost. The whole bits must hold the costliest possible explanation."""
         soft = len(self.problem.weights)
         dearest = sum(float(f.values.max(initial=0, where=np.isfinite(f.values))) for f in self.factors)
-        whole_bits = int(max(dearest + soft * _LIKELIHOOD_SPAN[self.number] + 1, 2**FIRST_ROOT_BITS)).bit_length()
+        whole_bits = int(max(dearest + soft * (2 * self.reach + _MANTISSA_SPAN) + 1, 2**FIRST_ROOT_BITS)).bit_length()
         if (len(self.factors) + soft + 1) * math.log10(2) <= _ERROR[self.number] * 2.0 ** (31 - whole_bits):
             return 4, 31 - whole_bits
         return 8, min(63 - whole_bits, _MOST_FRACTION_BITS)

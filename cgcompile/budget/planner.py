@@ -82,7 +82,7 @@ class Planner:
 
     def names(self, variables: tuple[int, ...]) -> str:
         """Some variables' names, for a message."""
-        return _names(self.job, variables)
+        return listed(self.job, variables)
 
     def schedule(self, nests: Nests, tuning: Tuning, buffer_cells: int) -> Schedule:
         """The schedule of some nests, in which buffers of up to `buffer_cells` are filled further out."""
@@ -93,7 +93,8 @@ class Planner:
         return simplified(schedule, self.problem) if simplifies else schedule
 
     def _simplifies(self, tuning: Tuning) -> bool:
-        return tuning.simplifies and is_settled(self.problem) and not self._keeps_caches
+        wanted = tuning.simplifies or bool(self.problem.parts)  # a filter's operations are slow on any target
+        return wanted and is_settled(self.problem) and not self._keeps_caches
 
     def finished(self, nests: Nests, schedule: Schedule, thorough: bool = False) -> Plan:
         """The plan of a schedule: with its arithmetic and its memory."""
@@ -103,7 +104,9 @@ class Planner:
 
     def _lowered(self, nests: Nests, tuning: Tuning, buffer_cells: int, thorough: bool = False) -> Plan:
         plan = self.finished(nests, self.schedule(nests, tuning, buffer_cells), thorough)
-        if self._simplifies(tuning) and plan.number.wide is LONG:  # a tally may have rounded too much
+        if (
+            tuning.simplifies and plan.number.wide is LONG and not self.problem.parts
+        ):  # a tally may have rounded too much
             return self._lowered(nests, replace(tuning, simplifies=False), buffer_cells, thorough)
         return plan
 
@@ -249,7 +252,8 @@ def _chooser(job: Job, problem: Problem, meter: Meter) -> TreeChooser:
     return TreeChooser(problem.graph, two_passes, job.options.effort, job.options.seed, meter)
 
 
-def _names(job: Job, variables: tuple[int, ...]) -> str:
+def listed(job: Job, variables: tuple[int, ...]) -> str:
+    """The first few of some variables' names, for a message."""
     more = f" and {len(variables) - _NAMES_SHOWN} more" if len(variables) > _NAMES_SHOWN else ""
     return ", ".join(job.whole.variables[variable].name for variable in variables[:_NAMES_SHOWN]) + more
 
@@ -262,5 +266,5 @@ def _too_wide(job: Job, problem: Problem, work: float, tree: Etree) -> BudgetErr
         remedy = "use the default cache mode and heuristic, or " + remedy
     return BudgetError(
         f"{problem.query} is too wide to compute: it takes {amount} work, and the limit is "
-        f"{limits.WORK:.0e}; widest at {_names(job, (widest, *tree.domain[widest]))}. To help, {remedy}"
+        f"{limits.WORK:.0e}; widest at {listed(job, (widest, *tree.domain[widest]))}. To help, {remedy}"
     )

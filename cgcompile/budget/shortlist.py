@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.long import lengthened
 from cgcompile.budget.planner import Planner
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.strategy import TreeChooser
@@ -89,7 +90,8 @@ def _trees(problem: Problem, planner: Planner) -> Iterator[Etree]:
 def _sketches(planner: Planner, tuning: Tuning, buffer_cells: int) -> Iterator[_Sketch]:
     job = planner.job
     lookups = Lookups(planner.schedule(planner.nests, tuning, buffer_cells), planner.problem)
-    costs = RoughCosts(lookups, NUMBERS[job.number], job.number in job.target.hardware)
+    number = lengthened(NUMBERS[job.number]) if job.transition else NUMBERS[job.number]
+    costs = RoughCosts(lookups, number, number.fastest.name in job.target.hardware)
     typical = costs.total(costs.cheapest(1), 1)
     for share in _PRICE_SHARES:
         byte_price = share * typical.instructions / typical.bytes

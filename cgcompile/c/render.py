@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from cgcompile.arithmetic.long import LONG
 from cgcompile.c import names
 from cgcompile.c.lanes import LANES, lanes
 from cgcompile.c.printer import Printer
@@ -82,5 +83,7 @@ def _runtime(program: MachineProgram) -> list[str]:
     """The headers that go with a program. Some are included only under a switch."""
     parts = ["core", "numbers", program.number.wide.header, "evidence", "soft", "cells", "nodes", "walk", "native"]
     parts += ["code", "rescale"] + ["in_place"] * bool(program.number.wide.words) + ["tape"] * bool(program.tape)
-    parts += ["filter"] * bool(program.started) + ["priors"] * program.has_priors
+    job, is_long = program.interface.job, program.number.wide is LONG
+    parts += ["words"] * (is_long or bool(job.soft)) + ["long_thumb"] * is_long + ["priors"] * program.has_priors
+    parts += ["exp"] * bool(job.soft) + ["gaussian"] * bool(job.sensors) + ["filter", "saved"] * bool(program.belief)
     return parts + list(_SEARCH_RUNTIME) * bool(program.search)

@@ -33,6 +33,7 @@ class SelfTest:
     """The cases' evidence codes, each query's answers to them, and the CRC-32 of the arrays."""
 
     codes: list[list[int]]
+    readings: list[str]  # for each sensor, the initialiser of the reading that it has in every case
     answers: dict[str, list[Known]]
     checksum: int
     types: tuple[Struct, ...]
@@ -47,18 +48,27 @@ def self_test(signature: Signature, program: MachineProgram) -> SelfTest:
         rows = [row for row in rows if all(t.values[tuple(row[v] for v in t.scope)] for t in job.network.tables)]
     if len(rows) < CASES:
         raise OptionError("self_test needs a few possible cases of evidence, and none could be drawn from this model")
+    sensors = (job.network.variables[variable] for variable in job.sensors)
+    readings = {sensor.name: sum(sensor.normals[0]) for sensor in sensors}  # one deviation above the first mean
     codes = []
     answers: dict[str, list[Known]] = {query: [] for query in job.queries}
     for row, share in zip(rows, np.linspace(0, 1, CASES), strict=False):
-        seen = {variable for variable in job.inputs if rng.random() < share}.union(job.required)
+        seen = {variable for variable in job.inputs if rng.random() < share}.union(job.required) - {*job.sensors}
         codes.append([row[variable] + 1 if variable in seen else 0 for variable in job.inputs] or [0])
         evidence = {job.network.variables[v].name: job.network.variables[v].states[row[v]] for v in sorted(seen)}
         for query in signature.queries:
-            answers[query.name].append(_known(signature, query, evidence))
+            answers[query.name].append(_known(signature, query, evidence | readings))
     numbers = (np.asarray(array.items) for array in program.checked_arrays)
     stored = (program.number.entry.bits(items) if items.dtype.kind == "f" else items for items in numbers)
     checksum = zlib.crc32(b"".join(items.tobytes() for items in stored))
-    return SelfTest(codes, answers, checksum, (CHECKED, *answer_structs(signature)))
+    return SelfTest(
+        codes, list(map(_real, readings.values())), answers, checksum, (CHECKED, *answer_structs(signature))
+    )
+
+
+def _real(reading: float) -> str:
+    mantissa, exponent = math.frexp(abs(reading) or 2.0**-1000)
+    return f"{{0x{int(mantissa * 2**64):016X}U, {exponent - 64}, {str(reading < 0).lower()}}}"
 
 
 def _known(signature: Signature, query: Query, evidence: eliminator.Evidence) -> Known:

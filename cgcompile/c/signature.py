@@ -33,9 +33,11 @@ class Signature(Interface):
     def constants(self) -> dict[tuple[str, ...], str]:
         """The constant for each (variable,) and each (variable, state)."""
         named = [self.job.network.variables[variable] for variable in self.variables]
-        paths: list[tuple[str, ...]] = [(variable.name, state) for variable in named for state in variable.states]
+        paths: list[tuple[str, ...]] = [(one.name, state) for one in named if not one.normals for state in one.states]
         prefix = self.name.upper()
         taken = [f"{prefix}_{macro}" for macro in _MACROS.split()]
+        taken += [f"{prefix}_LOG_LIKELIHOOD"] * bool(self.job.soft)
+        taken += [f"{prefix}_BELIEF_BYTES", f"{prefix}_APPROXIMATE"] * bool(self.belief)
         return names.constants(prefix, paths + [(variable.name,) for variable in named], taken)
 
     def constant_of(self, variable: int) -> str:

@@ -16,6 +16,7 @@ from cgcompile.api import Model
 from cgcompile.cli.common import compiled, note, print_json, read_job
 from cgcompile.cli.interrupt import NOTHING_FOUND, interruptible
 from cgcompile.host.belief import Belief
+from cgcompile.host.evidence import reading_problems
 from cgcompile.model.errors import EvidenceError
 from cgcompile.model.network import Floats
 from cgcompile.readers.log import Log, read_log
@@ -43,7 +44,7 @@ class _Table:
         self.infers = "pe" in job.queries or model.signature.has_posteriors
         self.belief = model.filter() if job.transition else None  # then the rows are steps in time
         self.explained = {
-            query: [variables[v].name for v in (job.outputs if query == "map" else range(len(variables)))]
+            query: [variables[v].name for v in (job.outputs if query == "map" else job.network.discrete)]
             for query in job.queries
             if query in ("mpe", "map")
         }
@@ -58,18 +59,19 @@ class _Table:
         for variable in job.required:
             for row in np.flatnonzero(log.states[:, variable] < 0).tolist():
                 self.problems.setdefault(row, f"required input {variables[variable].name!r} is missing")
+        self.problems = reading_problems(job, log.readings) | self.problems
 
     def answer(self, rows: range) -> _Answers:
-        states = self.log.states[rows.start : rows.stop]
+        states, readings = (array[rows.start : rows.stop] for array in (self.log.states, self.log.readings))
         statuses = [self.problems.get(row, _OK) for row in rows]
         good = np.flatnonzero([status == _OK for status in statuses])
         numbers = np.zeros((len(rows), len(self.number_names)))
         words: list[list[str]] = [[] for _ in rows]
         if self.belief:
             for at in range(len(rows)):
-                statuses[at] = self._step(self.belief, states[at], statuses[at], numbers[at])
+                statuses[at] = self._step(self.belief, rows[at], statuses[at], numbers[at])
         elif self.infers:
-            batch = self.model.infer_batch(states[good], self.threads)
+            batch = self.model.infer_batch(states[good], self.threads, readings[good])
             numbers[good, 0] = batch.log10_pe
             numbers[good, 1 : 1 + len(batch.columns)] = batch.posteriors
             for at in good[np.isneginf(batch.log10_pe)].tolist():
@@ -77,7 +79,7 @@ class _Table:
         for column, query in enumerate(self.explained, start=-len(self.explained)):
             for at in good.tolist():
                 try:
-                    evidence = self._evidence(states[at])
+                    evidence = self._evidence(rows[at])
                     best = self.model.mpe(evidence, self.step_limit) if query == "mpe" else self.model.map(evidence)
                     if query == "mpe" and self.limited:
                         numbers[at, -len(self.explained) - 1] = best.log10_bound
@@ -89,22 +91,25 @@ class _Table:
                     statuses[at] = str(error)
         return _Answers(statuses, numbers, words)
 
-    def _step(self, belief: Belief, states: np.ndarray, status: str, numbers: Floats) -> str:
+    def _step(self, belief: Belief, row: int, status: str, numbers: Floats) -> str:
         """Fill in a row of numbers. A row that cannot be used is a step with no readings, so that time goes on."""
         if status == _OK:
             try:
-                result = belief.step(self._evidence(states))
+                result = belief.step(self._evidence(row))
                 numbers[:] = [result.log10_pe, *(p for posterior in result.values() for p in posterior.values())]
                 return status
             except EvidenceError as error:
                 status = str(error)
-        if not self.model.job.required:
+        if not (self.model.job.required or self.model.job.required_sensors):
             belief.step()
         return status
 
-    def _evidence(self, states: np.ndarray) -> dict[str, str]:
-        pairs = zip(self.model.network.variables, states.tolist(), strict=True)
-        return {variable.name: variable.states[state] for variable, state in pairs if state >= 0}
+    def _evidence(self, row: int) -> dict[str, Any]:
+        variables = self.model.network.variables
+        states = zip(variables, self.log.states[row].tolist(), strict=False)
+        readings = zip(self.model.job.sensors, self.log.readings[row].tolist(), strict=True)
+        evidence = {variable.name: variable.states[state] for variable, state in states if state >= 0}
+        return evidence | {variables[sensor].name: reading for sensor, reading in readings}
 
 
 def answer_log(arguments: argparse.Namespace) -> int:

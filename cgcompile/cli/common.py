@@ -41,6 +41,8 @@ def read_job(arguments: argparse.Namespace, network: Network | None = None, **de
     """
     options = read_options(arguments, **defaults)
     job = Job.of(network or read_network(arguments), options)
+    if job.parts and job.parts.approximate:
+        note(["the answers are approximate, as --clusters cuts the belief; `verify` measures by how much"])
     if arguments.dump:
         is_data = any(vars(arguments).get(name) for name in ("json", "uai")) or isinstance(
             vars(arguments).get("cases"), str

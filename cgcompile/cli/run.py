@@ -12,10 +12,12 @@ from cgcompile.cli.common import compiled, note, print_json, read_job, read_netw
 from cgcompile.cli.interrupt import NOTHING_FOUND, interruptible
 from cgcompile.host.answers import Explanation
 from cgcompile.model.errors import EvidenceError, OptionError
+from cgcompile.model.evidence import LogLikelihoods
 from cgcompile.model.network import Network
 from cgcompile.report.text import posteriors_text, printable
 
 _UAI_QUERIES = {"PR": "pe", "MAR": "posteriors", "MPE": "mpe"}
+_LOG = "log:"  # comes before log-likelihoods
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -69,7 +71,8 @@ def _readings(words: Sequence[str], network: Network) -> dict[str, Any]:
         value: Any = text
         if "," in text and name in network.index and text not in network.variables[network.index[name]].states:
             try:
-                value = [float(number) for number in text.strip("[]").split(",")]
+                value = [float(number) for number in text.removeprefix(_LOG).strip("[]").split(",")]
+                value = LogLikelihoods(value) if text.startswith(_LOG) else value
             except ValueError:
                 value = text
         if evidence.setdefault(name, value) != value:
@@ -86,6 +89,8 @@ def answer(model: Model, evidence: dict[str, Any], step_limit: int | None) -> di
         answers["log10_pe"] = result.log10_pe
         if model.signature.has_posteriors:
             answers["posteriors"] = dict(result)
+    if model.report.approximate:
+        answers["approximate"] = True
     if "mpe" in queries:
         answers["mpe"] = _explanation(model.mpe(evidence, step_limit))
     if "map" in queries:
@@ -121,9 +126,10 @@ def _text(answers: dict[str, Any]) -> str:
 
 
 def _uai_line(answers: dict[str, Any], network: Network) -> str:
-    words: list[object] = [len(network.variables)]
+    variables = [network.variables[variable] for variable in network.discrete]
+    words: list[object] = [len(variables)]
     if "mpe" in answers:
-        words += [variable.states.index(answers["mpe"]["states"][variable.name]) for variable in network.variables]
+        words += [variable.states.index(answers["mpe"]["states"][variable.name]) for variable in variables]
     elif "posteriors" in answers:
         words += [word for states in answers["posteriors"].values() for word in (len(states), *states.values())]
     else:

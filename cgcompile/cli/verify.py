@@ -29,6 +29,13 @@ def _text(name: str, found: Verification) -> str:
         f"  error   {found.max_error:.1e} in a posterior, {found.max_log10_error:.1e} in a log10 "
         f"(tolerance {found.tolerance:.0e})",
     ]
+    if found.approximation_error is not None:
+        lines.append(
+            f"  approximate: a posterior differs from the exact filter's by {found.mean_approximation_error:.1e} on "
+            f"average, and by at most {found.approximation_error:.1e}, in these cases"
+        )
+    elif found.approximate:
+        lines.append("  approximate: the exact filter is too wide to compare with; verify a smaller model of its kind")
     if found.counts is not None:
         unit = "instructions" if found.cycles is None else "cycles"
         planned = f" (planned {found.planned_worst_instructions:,})" if found.planned_worst_instructions else ""
@@ -39,4 +46,6 @@ def _text(name: str, found: Verification) -> str:
             f"  a call  at most {found.cycles or found.instructions or 0:,} {unit} in these cases, emulated",
             f"  worst   {found.worst_instructions or 0:,} {unit} on the longest path{planned}",
         ]
+        if "reading" in found.counts:
+            lines.append(f"  sensors at most {found.counts['reading']:,} {unit} for each reading")
     return "\n".join(lines)

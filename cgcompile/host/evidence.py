@@ -1,7 +1,8 @@
 """Evidence as users give it, checked and written into the buffers that the C reads."""
 
+import math
 import unicodedata
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,15 @@ import numpy as np
 from cgcompile.c.signature import Signature
 from cgcompile.host.library import ffi
 from cgcompile.model.errors import EvidenceError, nearest
+from cgcompile.model.evidence import LogLikelihoods
+from cgcompile.model.job import Job
+from cgcompile.model.network import Floats
 from cgcompile.readers.matching import UNKNOWN, States, is_missing
 
-Evidence = Mapping[str, Any]  # a state's name, a reading, likelihoods (a sequence, or a mapping by state), or None
+# A state's name, a reading, likelihoods (a sequence, a mapping by state, or `LogLikelihoods`), or None.
+Evidence = Mapping[str, Any]
 _ALIGNMENT = 64  # of the workspace, for vector loads
-_F32_REACH = 120  # binary orders of magnitude, either side of one
+_EXPONENT_SLACK = 65  # octaves by which the exponent that the C tests can be below that of its number
 
 
 def workspace(size: int) -> Any:
@@ -34,26 +39,32 @@ class Call:
                 {state: code for code, state in enumerate(job.network.variables[variable].states, start=1)},
             )
             for slot, variable in enumerate(job.inputs)
+            if variable in job.network.discrete
         }
+        self._sensors = {job.network.variables[variable].name: place for place, variable in enumerate(job.sensors)}
         self._lookups: dict[int, States] = {}  # by variable, made when first needed
         self._blank = bytes(2 * len(job.inputs) + len(job.soft))
         self._memory = memoryview(bytearray(self._blank))
         self.codes = self._memory[: 2 * len(job.inputs)].cast("H")
         self.weighted = self._memory[2 * len(job.inputs) :]
-        self.likelihoods = np.zeros(signature.likelihood_count)
+        self.mantissas = np.zeros(signature.likelihood_count)  # of the likelihoods: zero, or from a half up to one
+        self.exponents = np.zeros(signature.likelihood_count, dtype=np.int32)
+        self.readings = memoryview(bytearray(8 * len(job.sensors))).cast("d")
         buffer = ffi().from_buffer
         self._members = (
             buffer("uint16_t[]", self.codes),
-            buffer("double[]", self.likelihoods),
+            buffer("double[]", self.mantissas),
+            buffer("int32_t[]", self.exponents),
+            buffer("double[]", self.readings),
             buffer("uint8_t[]", self.weighted),
             workspace(workspace_bytes),
         )
         self.pointer = ffi().new("cgc_host_call_t *", self._members)
 
-    def load(self, evidence: Evidence) -> int:
-        """Write `evidence`, and return the power of two that its likelihoods were divided by."""
+    def load(self, evidence: Evidence) -> None:
+        """Write `evidence`."""
         self._memory[:] = self._blank
-        codes, inputs, shift = self.codes, self.inputs, 0
+        codes, inputs = self.codes, self.inputs
         try:
             items = evidence.items()
         except AttributeError:
@@ -63,29 +74,33 @@ class Call:
                 slot, states = inputs[name]
                 codes[slot] = states[given]
             except KeyError, TypeError:
-                shift += self._load_unusual(_composed(name), given)
-        return shift
+                self._load_unusual(name if name in self._sensors else _composed(name), given)
 
-    def _load_unusual(self, name: str, given: Any) -> int:
+    def _load_unusual(self, name: str, given: Any) -> None:
         job = self.signature.job
-        if name not in job.network.index:
-            raise EvidenceError(f"unknown variable {name!r} ({nearest(name, job.network.index)})")
-        single = isinstance(given, str | bytes) or not isinstance(given, Sized)
+        if name in self._sensors:
+            place = self._sensors[name]
+            self.readings[place] = reading = as_reading(name, given)
+            self.weighted[place - len(job.sensors)] = not math.isnan(reading)
+            return
+        single = isinstance(given, str | bytes) or not isinstance(given, Sized | LogLikelihoods)
         if name not in self.inputs:
+            if name not in job.network.index and name not in job.network.left_out:
+                raise EvidenceError(f"unknown variable {name!r} ({nearest(name, job.network.index)})")
             if single and is_missing(given):
-                return 0
-            raise EvidenceError(f"{name!r} is not an input of this model: add it to inputs")
-        (slot, states), variable = self.inputs[name], job.network.index[name]
+                return
+            reason = job.network.left_out.get(name, "is not an input of this model: add it to inputs")
+            raise EvidenceError(f"{name!r} {reason}")
+        slot, variable = self.inputs[name][0], job.network.index[name]
         if single:
             self.codes[slot] = self._state(variable, given) + 1  # the code of a missing reading is 0
-            return 0
+            return
         if variable not in self.signature.likelihood_starts:
             raise EvidenceError(f"{name!r} takes a state, not likelihoods: add it to soft")
-        values, shift = _likelihoods(name, given, list(states), job.number)
-        start = self.signature.likelihood_starts[variable]
-        self.likelihoods[start : start + len(values)] = values
+        start, states = self.signature.likelihood_starts[variable], job.network.variables[variable].states
+        own = slice(start, start + len(states))
+        self.mantissas[own], self.exponents[own] = _likelihoods(name, given, states, job.weight_reach)
         self.weighted[job.soft.index(variable)] = 1
-        return shift
 
     def _state(self, variable: int, given: object) -> int:
         if variable not in self._lookups:
@@ -98,17 +113,47 @@ class Call:
     def complaint(self) -> EvidenceError:
         """Why the C refused evidence that was loaded without complaint."""
         job = self.signature.job
-        names = [job.network.variables[variable].name for variable in job.required]
-        missing = [name for name in names if not self.codes[self.inputs[name][0]]]
-        return EvidenceError(f"required input is missing: {', '.join(map(repr, missing))}")
+        absent = [variable for variable in job.required if not self.codes[job.inputs.index(variable)]]
+        absent += [variable for variable in job.required_sensors if not self.weighted[job.soft.index(variable)]]
+        if absent:
+            names = ", ".join(repr(job.network.variables[variable].name) for variable in absent)
+            return EvidenceError(f"required input is missing: {names}")
+        readings = np.where(self.weighted[-len(job.sensors) :], self.readings, math.nan)
+        return EvidenceError(reading_problems(job, readings[None])[0])
 
 
 def _composed(name: object) -> str:
     return unicodedata.normalize("NFC", str(name))
 
 
-def _likelihoods(name: str, given: Any, states: list[str], number: str) -> tuple[np.ndarray, int]:
-    """The likelihoods, and the power of two that they were divided by to fit the number type."""
+def as_reading(name: str, given: Any) -> float:
+    """A sensor's reading as a number, which is NaN if there is none."""
+    try:
+        if not isinstance(given, bool) and math.isfinite(reading := float(given)):
+            return reading
+    except TypeError, ValueError, OverflowError:
+        pass
+    if is_missing(given):
+        return math.nan
+    raise EvidenceError(f"{name!r} is a Gaussian sensor, so its reading must be a finite number, not {given!r:.80}")
+
+
+def reading_problems(job: Job, readings: Floats) -> dict[int, str]:
+    """For rows of the sensors' readings, what is wrong with each that the C would refuse, or nearly would."""
+    problems: dict[int, str] = {}
+    least = (_EXPONENT_SLACK - job.weight_reach / 2) * math.log(2)
+    for variable, column in zip(job.sensors, readings.T, strict=True):
+        sensor = job.network.variables[variable]
+        for row in np.flatnonzero(np.isnan(column) & (variable in job.required_sensors)).tolist():
+            problems.setdefault(row, f"required input {sensor.name!r} is missing")
+        for row in np.flatnonzero(sensor.log_densities(column[:, None]).max(axis=1) < least).tolist():
+            limit = f"{math.sqrt(-2 * least):,.0f} standard deviations"
+            problems.setdefault(row, f"the reading {column[row]:g} of {sensor.name!r} is over {limit} from every mean")
+    return problems
+
+
+def by_state(name: str, given: Any, states: Sequence[str], what: str) -> Floats:
+    """A number for each state, from a sequence or from a mapping by state."""
     try:
         if isinstance(given, Mapping):
             given = [given[state] for state in states] if len(given) == len(states) else ()
@@ -116,13 +161,21 @@ def _likelihoods(name: str, given: Any, states: list[str], number: str) -> tuple
     except KeyError, TypeError, ValueError:
         values = np.zeros(0)
     if values.shape != (len(states),):
-        raise EvidenceError(f"{name!r} needs {len(states)} likelihoods, one for each of {', '.join(states[:8])}")
-    if not (np.isfinite(values) & (values >= 0)).all():
-        raise EvidenceError(f"the likelihoods of {name!r} must be finite and not negative")
-    exponents = np.frexp(values[values > 0])[1]
-    if number != "f32" or abs(exponents).max(initial=0) <= _F32_REACH:
-        return values, 0
-    if np.ptp(exponents) >= 2 * _F32_REACH:
-        raise EvidenceError(f"the likelihoods of {name!r} span more than f32 can hold: use f64 or int")
-    shift = int(exponents.max() + exponents.min()) // 2
-    return np.ldexp(values, -shift), shift
+        raise EvidenceError(f"{name!r} needs {len(states)} {what}, one for each of {', '.join(states[:8])}")
+    return values
+
+
+def _likelihoods(name: str, given: Any, states: Sequence[str], reach: int) -> tuple[Floats, np.ndarray]:
+    """Their mantissas and exponents. As in runtime_c/cgc_exp.h, none but a zero is below `2**-reach`."""
+    if not isinstance(given, LogLikelihoods):
+        values = by_state(name, given, states, "likelihoods")
+        if not (np.isfinite(values) & (values >= 0)).all():
+            raise EvidenceError(f"the likelihoods of {name!r} must be finite and not negative")
+        return np.frexp(values)
+    logarithms = by_state(name, given.values, states, "log-likelihoods")
+    largest, limit = logarithms.max(), (reach / 2 - _EXPONENT_SLACK) * math.log(2)
+    if not (abs(largest) < limit or largest == -math.inf):
+        raise EvidenceError(f"the log-likelihoods of {name!r} must be numbers, the largest within {limit:.3g} of zero")
+    octaves = np.maximum(logarithms, -reach * math.log(2)) / math.log(2)
+    mantissas, exponents = np.frexp(2 ** (octaves - np.floor(octaves)) * np.isfinite(logarithms))
+    return mantissas, exponents + np.floor(octaves)

@@ -7,27 +7,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cgcompile.host.evidence import as_reading
 from cgcompile.model.errors import EvidenceError, nearest
 from cgcompile.model.job import Job
-from cgcompile.model.network import Network
+from cgcompile.model.network import Floats, Network
 from cgcompile.readers.matching import MISSING, UNKNOWN, Names, States, is_missing
 
 
-def states_of_frame(frame: Any, job: Job) -> NDArray[np.int32]:
-    """A column for each variable of the network. One that the frame lacks has no readings."""
+def states_of_frame(frame: Any, job: Job) -> tuple[NDArray[np.int32], Floats]:
+    """A column for each discrete variable, and for each Gaussian input. One that the frame lacks has no readings."""
     network, labels = job.network, list(frame.columns)
-    states = np.full((len(frame), len(network.variables)), MISSING, np.int32)
+    states = np.full((len(frame), len(network.discrete)), MISSING, np.int32)
+    readings = np.full((len(frame), len(job.sensors)), np.nan)
     for label, variable in zip(labels, _variables(labels, network), strict=True):
-        lookup = States(network.variables[variable], job.bounds.get(variable), decimal_comma=False)
-        states[:, variable] = _column(np.asarray(frame[label]), lookup, network, variable)
-    return states
+        cells, name = np.asarray(frame[label]), network.variables[variable].name
+        if variable in network.discrete:
+            lookup = States(network.variables[variable], job.bounds.get(variable), decimal_comma=False)
+            states[:, variable] = _column(cells, lookup, network, variable)
+        elif variable in job.sensors:
+            numbers = cells if cells.dtype.kind in "fiu" else [as_reading(name, cell) for cell in cells.tolist()]
+            readings[:, job.sensors.index(variable)] = numbers
+        elif not all(map(is_missing, cells)):
+            raise EvidenceError(f"{name!r} is not an input of this model: add it to inputs")
+    return states, readings
 
 
 def _variables(labels: list[Any], network: Network) -> list[int]:
     """The variable of each column."""
     names = Names(list(network.index))
     found = [names.candidates(str(label)) for label in labels]
-    in_order = list(range(len(network.variables)))
+    in_order = list(network.discrete)
     if all(isinstance(label, Integral) for label in labels) and labels == in_order:  # the labels of an unnamed array
         if all(found) and found != [[variable] for variable in in_order]:
             advice = "make them strings if they are names, or pass frame.to_numpy()"

@@ -20,12 +20,14 @@ IMPOSSIBLE, BAD_EVIDENCE = 1, 2  # statuses of the generated C
 # What templates/host.c.j2 defines. It is the same for every model and number type.
 _DECLARATIONS = """
 typedef struct {
-    uint16_t *codes; double *likelihoods; uint8_t *weighted; void *workspace; void *belief; int64_t shift;
-    uint64_t step_limit;
+    uint16_t *codes; double *mantissas; int32_t *exponents; double *readings; uint8_t *weighted; void *workspace;
+    void *belief; uint64_t step_limit;
 } cgc_host_call_t;
 size_t cgc_host_belief_bytes(void);
 void cgc_host_init(void *belief);
-int cgc_host_open(const char *saved, size_t size, void *belief);
+void cgc_host_init_from(void *belief, const uint32_t *states, const double *probabilities, size_t count);
+void cgc_host_save(const void *belief, void *saved);
+int cgc_host_open(void *belief, const char *saved, size_t size);
 int cgc_host_step(const cgc_host_call_t *call, double *out);
 size_t cgc_host_workspace_bytes(void);
 int cgc_host_pe(const cgc_host_call_t *call, double *out);
@@ -33,7 +35,8 @@ int cgc_host_infer(const cgc_host_call_t *call, double *out);
 int cgc_host_mpe(const cgc_host_call_t *call, double *out);
 int cgc_host_map(const cgc_host_call_t *call, double *out);
 typedef struct {
-    const int32_t *states; double *mantissas; int32_t *exponents; double *posteriors; uint8_t *statuses;
+    const int32_t *states; const double *readings; double *mantissas; int32_t *exponents; double *posteriors;
+    uint8_t *statuses;
 } cgc_host_batch_t;
 void cgc_host_batch(const cgc_host_batch_t *batch, size_t first, size_t end, void *workspace);
 """

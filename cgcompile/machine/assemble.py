@@ -8,14 +8,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cgcompile.arithmetic import NUMBERS
+from cgcompile.arithmetic.long import LONG
 from cgcompile.arithmetic.record import Entry
 from cgcompile.bnb.plan import SearchPlan
+from cgcompile.machine.belief import belief_arrays
 from cgcompile.machine.chunks import Chunk, needless_buffers
 from cgcompile.machine.data import Array, Arrays, Element, Field
 from cgcompile.machine.fast_pass import Code, FastPass, Forms, Walked, items_of
 from cgcompile.machine.interface import Interface
 from cgcompile.machine.node_arrays import node_arrays
 from cgcompile.machine.nodes import Kind, NodeMaker, NodeStruct, operands
+from cgcompile.machine.normals import normal_array
 from cgcompile.machine.operations import Call, Function, Interpret, each, places
 from cgcompile.machine.priors import prior_arrays
 from cgcompile.machine.program import MachineProgram, Passes
@@ -29,7 +32,7 @@ from cgcompile.model.job import Job
 from cgcompile.model.tuning import Tuning
 from cgcompile.queries import QUERIES
 from cgcompile.schedule.choice import with_arithmetic
-from cgcompile.schedule.language import Statement, Step, table_of, walk
+from cgcompile.schedule.language import Loop, Statement, Step, table_of, walk
 from cgcompile.schedule.plan import Plan
 from cgcompile.transforms.domains import Domains
 from cgcompile.transforms.factors import Factor
@@ -81,7 +84,12 @@ class Design:
         on_desktop = not self.interface.job.target.is_chip
         busy = on_desktop or sum(plan.schedule.iterations for plan in self.plans) > _BUSY
         dots = self.symbols.number.walks_by_address(self.interface.job.target)
-        return frozenset([Kind.DOT] * dots + [Kind.RESCALE, *[Kind.SCALE] * busy] * self.is_native)
+        scales = (busy and self.is_native) or self.symbols.number.wide is LONG
+        return frozenset([Kind.DOT] * dots + [Kind.RESCALE] * self.is_native + [Kind.SCALE] * scales)
+
+    def node_maker(self, storage: Mapping[Factor, Stored]) -> NodeMaker:
+        """What makes the node structs of the fast passes."""
+        return NodeMaker(self.symbols, storage, self.sweeps, self.symbols.number.wide is LONG)
 
 
 def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
@@ -92,10 +100,11 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
     code = Code(symbols, design.tuning, design.is_native)
     fast = {plan: FastPass.of(plan, forms, own, code) for plan, own in items.items()}
     wide = [plan for plan in design.plans if plan.needs_wide and plan.number.plain]
-    maker = NodeMaker(symbols, _storage(design, fast, wide, code, read_price), design.sweeps)
+    maker = design.node_maker(_storage(design, fast, wide, code, read_price))
 
-    # A plan with a wide pass has node structs for all its steps, and its fast pass walks some of those. But only the
-    # general sweep runs in wide arithmetic, and it cannot take the loops in the order of a scaling.
+    # A plan with a wide pass has node structs for all its steps. Its fast pass walks some of those, unless the plan is
+    # so busy that each arithmetic is worth its own choice of sweeps.
+    own_sweeps = Kind.SCALE in design.sweeps
     nodes: list[NodeStruct] = []
     starts: dict[Step, int] = {}
 
@@ -105,13 +114,13 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
         return Interpret(len(nodes) - len(made), len(nodes))
 
     def span(walked: Walked) -> Interpret:
-        made, first = maker.of_steps(walked.steps, walked.around), starts.get(walked.steps[0])
-        if first is None or any(node.kind == Kind.SCALE for _, node in made):
-            return add(made)
-        return Interpret(first, first + len(made))
+        if own_sweeps or walked.steps[0] not in starts:
+            return add(maker.of_steps(walked.steps, walked.around))
+        first = starts[walked.steps[0]]
+        return Interpret(first, first + sum(1 + isinstance(step, Loop) for step, _ in walk(walked.steps)))
 
-    reducing = replace(maker, sweeps=maker.sweeps - {Kind.SCALE})
-    reruns = {plan: add(reducing.of_steps(plan.schedule.steps)) for plan in wide}
+    wide_maker = replace(maker, sweeps=frozenset([Kind.SCALE]), is_wide=True) if own_sweeps else maker
+    reruns = {plan: add(wide_maker.of_steps(plan.schedule.steps)) for plan in wide}
     spans = {walked: span(walked) for one in fast.values() for walked in one.walked}
     priors = prior_arrays(design.plans, symbols)
     passes = tuple(
@@ -127,6 +136,8 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
     )
     laid_out = node_arrays(nodes, symbols) if nodes else None
     search = search_program(design.search, symbols) if design.search else None
+    belief = belief_arrays(design.plans[0], symbols) if job.transition else None
+    normals = normal_array(job, symbols.arrays) if job.sensors else None
     scratch = {one.plan: one.scratch_cells for one in passes}
     memory = workspace(interface, symbols.number, scratch, search.memory if search else None, symbols.registers)
     variables, origins, place_type = variable_arrays(symbols)
@@ -136,13 +147,17 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
     used += [tape.entries, tape.words] if tape else []
     used += [priors.entries, *priors.lists.values()] if priors else []
     used += search.arrays.values() if search else []
+    used += [*(belief.arrays if belief else ()), *filter(None, [normals])]
     kinds = {node.kind for one in spans.values() for node in nodes[one.first : one.end]}
+    in_wide = [*reruns.values(), *(spans.values() if maker.is_wide else ())]
     switches = {
         "ON_CHIP": job.target.is_chip,
         "REAL_BITS": 8 * symbols.number.bytes * symbols.number.is_real,
         "PLAIN": bool(symbols.number.plain),
         "EXPONENT_BYTES": memory.exponent_bytes,
         "SOFT_INPUTS": len(job.soft),
+        "SENSORS": len(job.sensors),
+        "FILTER": bool(belief),
         "DROPS_STATES": any(design.domains.sizes[v] < job.network.sizes[v] for v in interface.variables),
         "CHECKS_INPUTS": bool(job.required) or any(design.domains.sizes[v] < job.network.sizes[v] for v in job.inputs),
         "CHECKS_TALLIES": any(plan.thresholds and plan.thresholds.checks_tallies for plan in design.plans),
@@ -151,6 +166,7 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
         "FAST_WALK": bool(spans),
         "UNROLLED": design.tuning.vectors and len(interface.variables) <= _UNROLLED_VARIABLES,
         "KINDS": sum(1 << kind for kind in kinds),
+        "WIDE_SCALES": any(node.kind == Kind.SCALE for one in in_wide for node in nodes[one.first : one.end]),
         "LOOPS": any(node.kind == Kind.LOOP for node in nodes),
         "ODOMETER": any(len(node.trips) > (Kind.SUM if wide else node.kind).swept for node in nodes),
         "RESCALES": Kind.RESCALE in kinds,
@@ -165,7 +181,11 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
         number=symbols.number,
         switches={name: int(value) for name, value in switches.items()},
         workspace=memory,
-        types=(place_type, variables.type, *(one for part in (laid_out, priors, search) if part for one in part.types)),
+        types=(
+            place_type,
+            variables.type,
+            *(one for part in (laid_out, priors, search, belief) if part for one in part.types),
+        ),
         variables=variables,
         origins=origins,
         arrays=tuple(
@@ -181,7 +201,8 @@ def assemble(design: Design, forms: Forms, read_price: float) -> MachineProgram:
         passes=passes,
         search=search,
         converters=converters(interface),
-        started=symbols.key_slot(job.transition.started) if job.transition else None,
+        belief=belief,
+        normals=normals,
     )
 
 

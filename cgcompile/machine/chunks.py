@@ -50,7 +50,7 @@ def can_unroll(statement: Statement) -> bool:
     """Whether a top-level statement addresses the workspace by constants alone."""
     buffers = [statement.out, *buffers_read(statement)]
     constant = all(axis >= 0 for buffer in buffers for axis in buffer.axes)
-    return constant and statement.purpose != "score"
+    return constant and statement.purpose != "score" and not statement.in_place
 
 
 def unrolled_size(statement: Statement, schedule: Schedule) -> float:

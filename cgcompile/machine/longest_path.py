@@ -29,6 +29,14 @@ def longest_path(program: MachineProgram, passes: Passes, costs: CostModel) -> T
     return Time(total.instructions * _MARGIN, total.multiply_adds)
 
 
+def reading_time(program: MachineProgram, costs: CostModel) -> float:
+    """The most instructions that recording one sensor's reading takes. It passes over the inputs before that sensor."""
+    job = program.interface.job
+    total = costs.event("reading") + costs.event("input before a sensor", len(job.inputs))
+    total += costs.event("density", max(job.network.sizes[sensor] for sensor in job.sensors))
+    return total.instructions * _MARGIN
+
+
 def fast_pass(program: MachineProgram, passes: Passes, costs: CostModel) -> Time:
     """The time of a query's fast pass alone."""
     role, known = program.number.fastest.role, dict[Function, Time]()
@@ -96,6 +104,8 @@ def _result(program: MachineProgram, passes: Passes, role: str, costs: CostModel
         total += costs.event(f"{role} posterior", interface.posterior_count) + Time(0, interface.posterior_count)
         total += costs.event("spread state", sum(states[v] + 1 for v in interface.outputs if kept[v] < states[v]))
     if passes.query.takes_belief:
-        cells = interface.belief_cells
-        total += costs.event("belief") + costs.event("belief cell", cells) + Time(0, 2 * cells + 1)
+        cells = sum(interface.part_cells)
+        total += costs.event("belief") + costs.event("belief part", len(interface.part_cells))
+        total += costs.event("belief cell", cells) + costs.event("carried variable", len(interface.carried))
+        total += Time(0, cells + 2)
     return total

@@ -12,7 +12,7 @@ from cgcompile.machine.data import Named
 from cgcompile.machine.storage import Stored, packing
 from cgcompile.machine.sweeps import Kind, Reading, Sweeps
 from cgcompile.machine.symbols import Symbols
-from cgcompile.schedule.access import Access, inputs_of
+from cgcompile.schedule.access import Access, inputs_of, result_of
 from cgcompile.schedule.language import Buffer, Clear, Loop, Pick, Rescaling, Statement, Step, buffers_read
 from cgcompile.transforms.factors import Factor
 
@@ -70,6 +70,7 @@ class NodeMaker:
     symbols: Symbols
     storage: Mapping[Factor, Stored]  # a table that is not here is a plain array
     sweeps: frozenset[Kind]
+    is_wide: bool  # whether its node structs run only in a wide arithmetic, and not by address
 
     def of_steps(self, steps: Sequence[Step], around: tuple[Loop, ...] = ()) -> list[tuple[Step | None, NodeStruct]]:
         """The node structs of some siblings, each with the step that it begins."""
@@ -104,8 +105,8 @@ class NodeMaker:
         is_score, narrows = statement.purpose == "score", self._narrows(statement)
         picked = is_score or any(loop.fixed for loop in around)
         read = [self._read(access, picked) for access in operands(statement)]
-        accesses, tables = [Access.of(statement.out), *(access for access, _ in read)], [table for _, table in read]
-        sweeps = Sweeps(self.sweeps, sizes, symbols.interface.job.target.is_chip)
+        accesses, tables = [result_of(statement), *(access for access, _ in read)], [table for _, table in read]
+        sweeps = Sweeps(self.sweeps, sizes, symbols.interface.job.target.is_chip, self.is_wide)
         nesting = sweeps.nesting(loops.runs(statement, accesses, sizes, narrows), accesses, tables, statement.maximise)
         runs = list(nesting.runs[: nesting.kind.swept])
         for run in nesting.runs[nesting.kind.swept :]:
@@ -127,11 +128,14 @@ class NodeMaker:
         ]
         axes = (*map(looped, runs), *fixed)
         # The result needs no clearing if each of its cells is the whole of just one row, whatever the evidence.
-        once = all(axis == Axis(None, 1) or (axis.strides[0] and not axis.slot) for axis in axes[1 : len(runs)])
-        replaces = statement.clears and nesting.kind != Kind.SCALE and once and not any(a.strides[0] for a in fixed)
+        scales = nesting.kind == Kind.SCALE
+        across = axes[0 if scales else 1 : len(runs)]
+        once = all(axis == Axis(None, 1) or (axis.strides[0] and not axis.slot) for axis in across)
+        replaces = statement.clears and (self.is_wide or not scales) and once and not any(a.strides[0] for a in fixed)
+        replaces |= statement.in_place is not None and statement.in_place.flow is None
         # When a score is taken, every loop but that of its own variable has been fixed by a pick.
         trips = [1 if is_score and not axis.strides[0] else axis.count for axis in axes[: len(runs)]]
-        buffers = [symbols.buffer(one.holder) if isinstance(one.holder, Buffer) else 0 for one in accesses]
+        buffers = [symbols.buffer(one.holder, one.base) if isinstance(one.holder, Buffer) else 0 for one in accesses]
         return NodeStruct(
             kind=nesting.kind,
             about=symbols.purpose(statement) + f", over {symbols.names(statement.loops)}" * bool(statement.loops),
@@ -157,6 +161,8 @@ class NodeMaker:
     def _narrows(self, statement: Statement) -> Callable[[int], bool]:
         """Whether the evidence is to narrow a statement's loop over a variable."""
         symbols, interface = self.symbols, self.symbols.interface
+        if statement.in_place:  # what it left out would keep its old value
+            return lambda _: False
         large = loops.length(statement.loops, symbols.sizes) >= _WORTH_NARROWING
         if large or interface.explains or not interface.job.target.is_chip:
             return lambda variable: symbols.slot(variable) is not None

@@ -15,9 +15,9 @@ from cgcompile.machine.cost import CostModel
 from cgcompile.machine.fast_pass import UNROLLED, Code, Unrolled
 from cgcompile.machine.kernels import Kernel
 from cgcompile.machine.native_cost import Price
-from cgcompile.machine.nodes import NodeMaker
 from cgcompile.machine.operations import Call, Note, Operation
 from cgcompile.machine.storage import least_bytes
+from cgcompile.machine.sweeps import Kind
 from cgcompile.machine.tape import MOST_CELLS, STEP_WORDS, TapeStep
 from cgcompile.schedule.language import Loop, Statement, buffers_read, table_of, walk
 from cgcompile.schedule.plan import Plan
@@ -43,15 +43,16 @@ class Offer:
 
 def offers(design: Design, costs: CostModel) -> dict[Statement, list[Offer]]:
     """For each statement of the fast passes, the walker's offer and then any others."""
-    role, maker = design.symbols.number.fastest.role, NodeMaker(design.symbols, {}, design.sweeps)
+    role, maker = design.symbols.number.fastest.role, design.node_maker({})
     tables = _Tables(design, costs)
     found: dict[Statement, list[Offer]] = {}
     around: dict[Statement, tuple[Sequence[Loop], int]] = {}
     for plan in design.fast_plans:
+        shared = plan.can_rerun and Kind.SCALE not in design.sweeps  # then the rerun has the node struct anyway
         for statement, loops in walk(plan.schedule.steps):
             if isinstance(statement, Statement):
                 node, times = maker.of_statement(statement, loops), plan.schedule.runs(loops)
-                size = 0 if plan.can_rerun else _NODE_BYTES + _AXIS_BYTES * len(node.axes)  # a rerun has it anyway
+                size = 0 if shared else _NODE_BYTES + _AXIS_BYTES * len(node.axes)
                 found[statement] = [Offer(None, size, times * costs.of_statement(node, role).instructions)]
                 around[statement] = loops, times
         for statement, offer in _unrolled(plan, design, costs, tables):

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cgcompile.arithmetic.record import Number
-from cgcompile.machine.data import Array, Named
+from cgcompile.machine.belief import BeliefArrays
+from cgcompile.machine.data import Array
 from cgcompile.machine.interface import Interface
 from cgcompile.machine.nodes import NodeStruct
 from cgcompile.machine.operations import Function, Interpret
@@ -58,7 +59,8 @@ class MachineProgram:
     passes: tuple[Passes, ...]
     search: SearchProgram | None
     converters: tuple[Converter, ...]
-    started: Named | None  # the register that says whether a filter has taken a step
+    belief: BeliefArrays | None  # of a filter
+    normals: Array | None  # of the Gaussian sensors
 
     @property
     def walks(self) -> frozenset[str]:

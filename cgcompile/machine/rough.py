@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgcompile.arithmetic.long import LONG
 from cgcompile.arithmetic.record import Number
 from cgcompile.machine.native_cost import Price
 from cgcompile.machine.unrolled_sizes import unrolled_sizes
@@ -136,4 +137,4 @@ class RoughCosts:
                 cells += buffer.cells
             most = max(most, cells)
             cells -= statement.out.cells
-        return most * self.number.bytes
+        return most * (4 * len(LONG.words) if self.number.wide is LONG else self.number.bytes)

@@ -7,6 +7,7 @@ from cgcompile.queries.record import POSTERIORS
 
 CASES = 3  # with none, half and all of the optional inputs observed
 PROBES = 8  # posteriors that are checked in each case
+_READING_BYTES = 16  # of a cgc_real_t, as runtime_c/cgc_exp.h has it
 _PADDING = 8  # the most that the linker leaves before each of its arrays
 
 CHECKED = Struct("cgc_checked_t", (Member(Pointer("void"), "start"), Member(unsigned(4), "bytes")), "One table.")
@@ -25,5 +26,6 @@ def self_test_bytes(program: MachineProgram) -> int:
     known, probe = (size_of(struct, job.target) for struct in answer_structs(interface))
     answers = sum(known + PROBES * probe * (query.result == POSTERIORS) for query in interface.queries)
     cases = CASES * (answers + interface.state.bytes * max(len(job.inputs), 1))
+    cases += len(job.sensors) * _READING_BYTES + _PADDING * bool(job.sensors)
     tables = size_of(CHECKED, job.target) * len(program.checked_arrays)
     return (cases + tables + 2 * _PADDING * (1 + len(interface.queries))) * job.options.self_test

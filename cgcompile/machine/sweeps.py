@@ -35,6 +35,7 @@ UNROLLED_LENGTHS = {False: (1, 2), True: ()}  # of the rows that CGC_DOT has cod
 # Rough instructions, which serve only to rank the ways to nest one statement. The plan's times are measured.
 _SWEEP, _LAYER, _ROW, _ADDING, _UNROLLED_TERM, _TERM = 80, 20, 5, 5, 5, 7
 _GENERAL_TERM, _SCALED_ROW, _UNPACKING = 25, 25, 45
+_WIDE_TERM = 15  # what wide arithmetic adds to any term
 # A desktop waits for each addition of a dot product, but can scale several cells at once if they lie side by side.
 _DESKTOP_TERM, _VECTOR_TERM, _VECTOR_CELLS = 12, 1.5, 8
 
@@ -65,12 +66,15 @@ class Sweeps:
     kinds: Collection[Kind]
     sizes: Scope
     on_chip: bool
+    is_wide: bool  # whether the statement runs only in a wide arithmetic
 
     def nesting(
         self, runs: Sequence[Scope], accesses: Sequence[Access], tables: Sequence[Reading | None], maximise: bool
     ) -> Nesting:
         """The fastest way to run a statement. `accesses` are the result and the two inputs."""
         ways = self._ways(sorted(runs, key=self._length, reverse=True), accesses, tables, maximise)
+        if accesses[0].holder is accesses[1].holder:  # only this sweep can work in place
+            ways = (way for way in ways if way.kind == Kind.SCALE)
         return min(ways, key=lambda way: self._time(way, accesses, tables[1]))
 
     def _length(self, run: Scope) -> int:
@@ -86,7 +90,8 @@ class Sweeps:
             rest = [run for run in runs if run != inner] or [()]
             if accesses[0].strides.keys().isdisjoint(inner):
                 yield Nesting(reducing, (inner, *rest))
-            elif Kind.SCALE in native and accesses[2].strides.keys().isdisjoint(inner):
+            scales = Kind.SCALE in native and not tables[0] and accesses[2].strides.keys().isdisjoint(inner)
+            if scales and (inner[0] in accesses[0].strides if inner else accesses[0].holder is accesses[1].holder):
                 yield Nesting(Kind.SCALE, (inner, *rest))
 
     def _time(self, way: Nesting, accesses: Sequence[Access], second: Reading | None) -> float:
@@ -97,9 +102,11 @@ class Sweeps:
         adds = any(accesses[0].strides.keys().isdisjoint(run) for run in way.runs[1:] if run)
         if way.kind == Kind.SCALE:
             vector = not self.on_chip and length >= _VECTOR_CELLS and loops.is_contiguous(inner, accesses)
-            row, term = _SCALED_ROW + unpacking, (_VECTOR_TERM if vector else _TERM) * (second.filled if second else 1)
+            term = _TERM + _WIDE_TERM if self.is_wide else _VECTOR_TERM if vector else _TERM
+            row, term = _SCALED_ROW * (1 + self.is_wide) + unpacking, term * (second.filled if second else 1)
         elif way.kind != Kind.DOT:
-            row, term = _GENERAL_TERM + _ADDING * adds, _GENERAL_TERM + unpacking
+            wide = _WIDE_TERM * self.is_wide * (second.filled if second else 1)
+            row, term = _GENERAL_TERM + _ADDING * adds, _GENERAL_TERM + unpacking + wide
         elif length in UNROLLED_LENGTHS[bool(packing)]:
             row, term = _ROW + _ADDING * adds, _UNROLLED_TERM
         else:

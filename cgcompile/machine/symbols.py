@@ -34,7 +34,8 @@ class Symbols:
         self.first_digit = 1 + len(fixable) + any(statement.rescaling for statement in statements)
         self.first_counter = self.first_digit + max([0, *(len(statement.loops) - 1 for statement in statements)])
         self.registers = self.first_counter + max((len(around) for _, around in steps), default=0)
-        labels = {statement.out: self.purpose(statement) for statement in statements}
+        labels = {statement.out: self.purpose(statement) for statement in statements if not statement.in_place}
+        labels |= {part: f"belief in {self.names(part.axes)}" for plan in plans for part in plan.schedule.belief}
         labels |= {plan.schedule.answer: "answer" for plan in plans}
         self._buffers = {
             buffer: Named(labels.get(buffer) or f"weights of {self.names(buffer.axes)}", offset)
@@ -55,9 +56,10 @@ class Symbols:
         """The register that holds the state of one of the nested loops `around`."""
         return Named(f"state of {self.name(variable)}", self.first_counter + around.index(variable))
 
-    def buffer(self, buffer: Buffer) -> Named:
-        """Where a buffer starts."""
-        return self._buffers[buffer]
+    def buffer(self, buffer: Buffer, cell: int = 0) -> Named:
+        """Where a buffer starts, or where one of its later cells is."""
+        start = self._buffers[buffer]
+        return Named(f"cell {cell} of {start.label}", start.value + cell) if cell else start
 
     def name(self, axis: int | None) -> str:
         """The name of a variable."""

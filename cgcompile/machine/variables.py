@@ -15,6 +15,8 @@ def variable_arrays(symbols: Symbols) -> tuple[Array, Array, Scalar]:
         "CGC_REQUIRED": set(job.required),
         "CGC_INDEXED": domains.indexed,
         "CGC_SOFT": set(job.soft),
+        "CGC_SENSOR": set(job.sensors),
+        "CGC_MUST_READ": set(job.required_sensors),
         "CGC_OUTPUT": set(interface.outputs),
         "CGC_DROPS": {v for v in interface.variables if domains.sizes[v] < job.network.sizes[v]},
     }

@@ -11,7 +11,7 @@ def events(node: NodeStruct, role: str, native: bool, step_bits: int) -> tuple[d
 
     `step_bits` is not zero where loading a small entry takes steps of scaling.
     """
-    kind = (node.kind if native or node.kind == Kind.MAX else Kind.SUM).name.lower()
+    kind = (node.kind if native or node.kind != Kind.DOT else Kind.SUM).name.lower()
     dots, (first, second) = native and node.kind == Kind.DOT, node.tables
     length, digits = node.trips[0], node.trips[3 if dots else 2 :]
     sweeps, layers, rows = math.prod(digits), math.prod(node.trips[2:]), math.prod(node.trips[1:])
@@ -33,9 +33,9 @@ def events(node: NodeStruct, role: str, native: bool, step_bits: int) -> tuple[d
             added = min(further, cells * (second.filled if second else 1))
             own |= {"cell": added, "zero": further - added}
     elif kind == "scale":
-        visits *= second.filled if second else 1
-        own |= {"row": rows, "cell": visits}
-        _add(found, _reading(second, role, 0), rows * bool(second and second.stored.packing))
+        visits *= second.filled if second and node.adds else 1
+        own |= {"row": rows, "cell" if node.adds else "fresh cell": visits}
+        _add(found, _reading(second, role, step_bits), rows * bool(second and (second.stored.packing or step_bits)))
     else:
         visits *= second.filled if second else 1
         # The first visit of a fresh row is only a product. Visits take longest if they fill the fewest rows.

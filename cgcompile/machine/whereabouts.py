@@ -47,6 +47,7 @@ class Whereabouts:
         self.tasks = {part: self._tasks_of(part, chunk) for part in chunk.parts}
         self.scratch_cells = 0
         self._scratch = Named("scratch", plan.memory.cells)
+        self._lifetimes = plan.memory.lifetimes | plan.memory.lodgers
         self._free: list[int] = []
         self._uses: dict[int, deque[int]] = defaultdict(deque)
         for time, task in enumerate(task for tasks in self.tasks.values() for task in tasks):
@@ -141,7 +142,7 @@ class Whereabouts:
     def expiring(self, part: Part) -> Iterable[int]:
         """Give up the buffers that nothing after this part reads. Before its last copy goes, each value that is
         still needed is yielded, so that it can be saved."""
-        lifetimes = self.plan.memory.lifetimes
+        lifetimes = self._lifetimes
         touched = dict.fromkeys(
             source for source in (*part.statement.inputs, part.statement.out) if source in lifetimes
         )

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cgcompile.arithmetic.record import Number
-from cgcompile.machine.interface import Interface
-from cgcompile.machine.structs import Member, Scalar, Struct, signed, unsigned
+from cgcompile.machine.interface import Interface, cell_struct
+from cgcompile.machine.structs import Member, Scalar, Struct, signed
 from cgcompile.schedule.plan import Plan
 
 
@@ -27,9 +27,7 @@ class Workspace:
 
 def wide_number(interface: Interface, number: Number) -> Struct:
     """The type of a number in wide arithmetic."""
-    if not number.wide.words:
-        return interface.scaled
-    return Struct("NAME_cell_t", tuple(Member(unsigned(4), word) for word in number.wide.words), "A workspace's cell.")
+    return cell_struct(number.wide) if number.wide.words else interface.scaled
 
 
 def workspace(

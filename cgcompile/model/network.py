@@ -1,9 +1,11 @@
 """The network model: the one thing that the readers, the compiler and the references share."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +21,30 @@ def underflowed(values: Floats, possible: Floats) -> bool:
     return bool(((values < _SMALLEST) & (possible > 0)).any())
 
 
+class Normal(NamedTuple):
+    """A normal distribution."""
+
+    mean: float
+    deviation: float
+
+
 @dataclass(frozen=True)
 class Variable:
-    """A discrete variable. State `i` of one with `bounds` is the interval `bounds[i] <= x < bounds[i + 1]`."""
+    """A discrete variable. State `i` of one with `bounds` is the interval `bounds[i] <= x < bounds[i + 1]`.
+
+    One with `normals` is a Gaussian sensor, and has a state for each of those: see cgcompile/model/gaussian.py.
+    """
 
     name: str
     states: tuple[str, ...]
     bounds: tuple[float, ...] | None = None
+    normals: tuple[Normal, ...] = field(default=(), repr=False)
+
+    def log_densities(self, reading: float | Floats) -> Floats:
+        """For a sensor, the natural logarithm of a reading's density in each state."""
+        means, deviations = np.array(self.normals).T
+        with np.errstate(over="ignore"):
+            return np.asarray(-(((reading - means) / deviations) ** 2) / 2 - np.log(deviations * math.sqrt(math.tau)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +83,7 @@ class Network:
 
     If `conditional`, each variable is the child of exactly one table or noisy-MAX node, every row sums to one and
     there is no cycle. Otherwise the tables are arbitrary non-negative factors. `notes` tells what reading changed.
+    Gaussian sensors follow all the other variables, and `left_out` says why each other continuous node is not there.
     """
 
     name: str
@@ -73,6 +93,7 @@ class Network:
     temporal: tuple[TemporalTable, ...] = ()
     conditional: bool = True
     notes: tuple[str, ...] = field(default=(), repr=False)
+    left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.variables)} variables>"
@@ -86,6 +107,11 @@ class Network:
     def sizes(self) -> tuple[int, ...]:
         """Each variable's number of states."""
         return tuple(len(variable.states) for variable in self.variables)
+
+    @cached_property
+    def discrete(self) -> range:
+        """The variables that are not Gaussian sensors."""
+        return range(sum(not variable.normals for variable in self.variables))
 
     def ancestors(self, variables: Iterable[int], through: Callable[[Table], bool] = lambda _: True) -> set[int]:
         """`variables` and their ancestors, by way of the tables that `through` accepts. It needs plain tables."""
@@ -104,6 +130,7 @@ class Network:
         parts: list[tuple[object, Floats]] = [(table.scope, table.values) for table in self.tables]
         parts += [((node.child, node.parents), part) for node in self.noisy for part in (*node.links, node.leak)]
         parts += [((table.child, table.parents), table.values) for table in self.temporal]
+        parts += [(variable.name, np.array(variable.normals)) for variable in self.variables if variable.normals]
         digest = hashlib.sha256(ascii((self.variables, self.conditional)).encode())
         for label, values in parts:
             digest.update(ascii(label).encode())

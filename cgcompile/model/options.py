@@ -43,6 +43,8 @@ class Options:
     ibound: int | None = _option(None, "integer", "mini-bucket i-bound (default: follows the budgets)")
     mini_buckets: str = _option("shifted", "text", "heuristic of branch and bound", ("shifted", "plain"))
     slices: tuple[str, ...] = _option((), "list", "pairs PREVIOUS=CURRENT that make the network a filter over time")
+    clusters: tuple[str, ...] = _option((), "list", "groups A,B,... that make a filter's belief small but approximate")
+    gaussian: tuple[str, ...] = _option((), "list", "a continuous sensor, as NAME=PARENT,...:MEAN/DEVIATION,...")
     bounds: tuple[str, ...] = _option((), "list", "interval bounds of an input, as VARIABLE=B0,B1,...,Bn")
     self_test: bool = _option(False, "flag", "generate a power-up self-test")
     package: str | None = _option(
@@ -83,12 +85,19 @@ class Options:
         return words
 
 
+def _word(items: Any) -> str:
+    """Names or numbers as the command line has them, with commas between."""
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return str(items)
+    return ",".join(sorted(map(str, items)) if isinstance(items, Set) else map(str, items))
+
+
 def _convert(name: str, kind: str, value: Any) -> Any:
     whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if kind == "list" and isinstance(value, Mapping) and name in ("slices", "bounds"):
-        return tuple(f"{k}={v if isinstance(v, str) else ','.join(map(str, v))}" for k, v in value.items())
+    if kind == "list" and isinstance(value, Mapping) and name in ("slices", "bounds", "gaussian"):
+        return tuple(f"{key}={_word(item)}" for key, item in value.items())
     if kind == "list" and isinstance(value, Iterable):
-        words = [value] if isinstance(value, str) else [str(word) for word in value]
+        words = [value] if isinstance(value, str) else list(map(_word if name == "clusters" else str, value))
         if isinstance(value, Set):  # its order changes from run to run
             words.sort()
         return tuple(",".join(words).split(",") if name == "queries" and words else words)

@@ -1,7 +1,7 @@
 """A dynamic network as the network of one step of a filter."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,12 +19,14 @@ class Transition:
     """
 
     network: Network
+    first: Mapping[int, Table]  # each variable's table in the first step
+    later: Mapping[int, Table]  # and in the others. Those of `network` are either, as `started` says
     previous: tuple[int, ...]
-    current: tuple[int, ...]  # in file order, which fixes the layout of a saved belief
+    current: tuple[int, ...]  # in file order
     started: int
     past: frozenset[int]  # the user's variables that are not part of the current slice
-    identity: int  # 32 bits that tell this filter's beliefs from those of another
-    carried: int  # 32 bits that follow from the names and states of `current` alone
+    identity: int  # 32 bits that tell this filter's beliefs from those of another, in format 1
+    carried: int  # the same in format 2, where they follow from the names and states of `current` alone
 
     @property
     def before(self) -> dict[int, int]:
@@ -32,8 +34,11 @@ class Transition:
         return dict(zip(self.current, self.previous, strict=True))
 
 
-def transition(network: Network, slices: Sequence[str], number: str) -> Transition | None:
-    """The step of a network with temporal arcs, or with PREVIOUS=CURRENT pairs; None for a static one."""
+def transition(network: Network, slices: Sequence[str], number: str, digest: str) -> Transition | None:
+    """The step of a network with temporal arcs, or with PREVIOUS=CURRENT pairs; None for a static one.
+
+    `digest` is that of the network before any option added sensors to it.
+    """
     if network.temporal and slices:
         raise OptionError("slices is for a network without temporal arcs, and this one has them")
     if not network.temporal and not slices:
@@ -62,11 +67,13 @@ def transition(network: Network, slices: Sequence[str], number: str) -> Transiti
             later[table.child] = Table((*parents, table.child), table.values)
     for variable in before.values():
         later[variable] = Table((variable,), np.ones(len(variables[variable].states)))
-    tables = [_either(started, table, later[child]) if child in later else table for child, table in first.items()]
-    identity = _hash((network.digest, list(before.items()), number))
-    carried = _hash([(variables[variable].name, variables[variable].states) for variable in before])
+    later = first | later
+    tables = [either(started, first[child], later[child]) for child in first]
+    identity = _hash((digest, list(before.items()), number))
+    carried = _hash(sorted((variables[variable].name, variables[variable].states) for variable in before))
     step = replace(whole, variables=tuple(variables), tables=tuple(tables), temporal=())
-    return Transition(step, tuple(before.values()), tuple(before), started, frozenset(past), identity, carried)
+    pairs = tuple(before.values()), tuple(before)
+    return Transition(step, first, later, *pairs, started, frozenset(past), identity, carried)
 
 
 def _hash(value: object) -> int:
@@ -74,8 +81,10 @@ def _hash(value: object) -> int:
     return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:4])
 
 
-def _either(started: int, first: Table, later: Table) -> Table:
+def either(started: int, first: Table, later: Table) -> Table:
     """The table that is `first` or `later`, as `started` says."""
+    if first is later:
+        return first
     lengths = dict(zip((*first.scope, *later.scope), (*first.values.shape, *later.values.shape), strict=True))
     child = first.scope[-1]
     scope = (*(variable for variable in lengths if variable != child), child)

@@ -71,7 +71,7 @@ class Tuning:
         if job.target.is_chip and job.options.optimize == "speed":
             return _CHIP_SPEED
         if job.target.is_chip:
-            return _CHIP_BALANCED if job.number in job.target.hardware else _SOFT_BALANCED
+            return _CHIP_BALANCED if job.number in job.target.hardware and not job.transition else _SOFT_BALANCED
         tuning = replace(_DESKTOP_BALANCED, vectors=job.number in job.target.hardware)
         if job.options.optimize == "balanced":
             return tuning

@@ -52,6 +52,7 @@ def read(text: str, draft: Draft) -> Network:
     nodes = [node for node in nodes if node.word("kind") != "constant"]
     for node in nodes:
         _variable(draft, node)
+    nodes = [node for node in nodes if draft.declares(node.name)]
     for node in nodes:
         parents = node.entries("parents")
         if "" in parents:
@@ -112,7 +113,8 @@ def _variable(draft: Draft, node: _Node) -> None:
         raise draft.error(node.fields["delays"].line, f"variable {quoted(node.name)}: {problem}")
     levels = node.entries("levels")
     if node.continuous and not levels and not node.items("states"):
-        raise draft.unsupported(node.line, node.name, "a continuous node without levels")
+        draft.leave_out(node.line, node.name, "a continuous node without levels")
+        return
     if node.continuous and "" in levels:
         raise draft.error(node.fields["levels"].line, f"variable {quoted(node.name)}: one of its levels is empty")
     declare_numeric(draft, node.line, node.name, _labels(draft, node), levels, intervals=node.continuous)

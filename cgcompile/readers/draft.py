@@ -10,7 +10,8 @@ import numpy as np
 
 from cgcompile.model import limits
 from cgcompile.model.errors import Error, nearest
-from cgcompile.model.network import Floats, Network, NoisyMax, Table, TemporalTable, Variable
+from cgcompile.model.gaussian import problem_of, with_sensor
+from cgcompile.model.network import Floats, Network, NoisyMax, Normal, Table, TemporalTable, Variable
 from cgcompile.readers import noisy_table
 from cgcompile.readers.numbers import vanishes
 from cgcompile.readers.reachable import Flags, Reachability, TooHard
@@ -67,6 +68,8 @@ class Draft:
         self._noisy: list[NoisyMax] = []
         self._temporal: list[TemporalTable] = []
         self._unreachable: dict[int, Flags] = {}
+        self._left_out: dict[str, str] = {}
+        self._sensors: list[tuple[str, list[int], Sequence[Normal]]] = []
         self._notes: list[str] = []
         self._raised_to_zero = False
         self._cells = 0
@@ -79,6 +82,26 @@ class Draft:
 
     def unsupported(self, line: int, name: str, kind: str) -> Error:
         return self.error(line, f"{quoted(name)} is {kind}; only discrete chance nodes can be compiled")
+
+    def leave_out(self, line: int, name: str, kind: str) -> None:
+        """Drop a continuous node. It could matter only as an input or as a parent, and both are refused."""
+        if name in self._index or name in self._left_out:
+            raise self.error(line, f"variable {quoted(name)} is declared twice")
+        self._left_out[name] = f"is {kind}, and so cannot be an input, an output or a discrete node's parent"
+        self.note(line, f"{quoted(name)} is left out, as it is {kind}")
+
+    def sensor(self, line: int, name: str, parents: Sequence[str], normals: Sequence[Normal]) -> None:
+        """Add a Gaussian sensor, once all the discrete variables are declared."""
+        found = [self.find(line, parent, f"parent of {quoted(name)}:") for parent in parents]
+        if twice := _repeated(parents):
+            raise self.error(line, f"variable {quoted(name)} has parent {quoted(twice)} twice")
+        if name in self._index:
+            raise self.error(line, f"variable {quoted(name)} is declared twice")
+        if problem := problem_of([len(self._states[parent]) for parent in found], normals):
+            raise self.error(line, f"variable {quoted(name)}: {problem}")
+        self.check_variables(line, len(self.variables) + len(self._sensors) + 1)
+        self.reserve(line, f"variable {quoted(name)}", [len(normals)] * 2)
+        self._sensors.append((name, found, normals))
 
     def check_variables(self, line: int, count: int) -> None:
         if count > limits.VARIABLES:
@@ -113,7 +136,7 @@ class Draft:
         self.check_states(line, name, len(states))
         if not name:
             raise self.error(line, "a variable has no name")
-        if name in self._index:
+        if name in self._index or name in self._left_out:
             raise self.error(line, f"variable {quoted(name)} is declared twice")
         positions = {state: position for position, state in enumerate(states)}
         if "" in positions:
@@ -132,6 +155,8 @@ class Draft:
         return name in self._index
 
     def find(self, line: int, name: str, role: str = "variable") -> int:
+        if name in self._left_out:
+            raise self.error(line, f"{role} {quoted(name)} {self._left_out[name]}")
         if name not in self._index:
             raise self.error(line, f"unknown {role} {quoted(name)}; {nearest(name[:200], self._index)}")
         return self._index[name]
@@ -294,7 +319,7 @@ class Draft:
         """Return the network of the conditional tables that were added, or else of `factors`."""
         conditional = factors is None
         if not self.variables:
-            raise self.error(0, "there are no variables")
+            raise self.error(0, "there are no variables" + ", other than continuous ones" * bool(self._left_out))
         if conditional:
             for index, variable in enumerate(self.variables):
                 if (index, True) not in self._families:
@@ -310,8 +335,11 @@ class Draft:
             noisy=tuple(sorted(self._noisy, key=lambda node: node.child)),
             temporal=tuple(sorted(self._temporal, key=lambda table: table.child)),
             conditional=conditional,
+            left_out=self._left_out,
             notes=(*self._notes, *([self._worst[1]()] if self._normalised else [])),
         )
         if self._unreachable:
             self._check_unreachable(network)
+        for sensor in self._sensors:
+            network = with_sensor(network, *sensor)
         return network

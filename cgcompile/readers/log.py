@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from cgcompile.model import limits
 from cgcompile.model.errors import EvidenceError, nearest
-from cgcompile.model.network import Network
+from cgcompile.model.network import Floats, Network
 from cgcompile.readers.log_layout import Header, find_header, rows_below
 from cgcompile.readers.matching import MISSING, UNKNOWN, Names, Vocabulary
 from cgcompile.readers.source import Source, quoted
@@ -26,7 +26,8 @@ _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 class Log:
     """An evidence log. Rows are numbered from 0, and each has as many cells as `header`.
 
-    states: a row for each case and a column for each variable of the network; -1 where there is no reading.
+    states: a row for each case and a column for each discrete variable of the network; -1 where there is no reading.
+    readings: the same for each Gaussian input; NaN where there is none.
     problems: why a row cannot be answered. Its states are all -1.
     lines: the line of the file on which each row starts.
     columns: the variable that each column of evidence was read as, by the column's position.
@@ -35,6 +36,7 @@ class Log:
     header: list[str]
     rows: list[list[str]]
     states: NDArray[np.int32]
+    readings: Floats
     problems: dict[int, str]
     delimiter: str
     lines: list[int]
@@ -85,7 +87,14 @@ def read_log(
     found[list(problems)] = MISSING
     states = np.full((len(rows), len(network.variables)), MISSING, np.int32)
     states[:, list(columns.values())] = found
-    return Log(cells, rows, states, dict(sorted(problems.items())), header.delimiter, lines, columns, tuple(notes))
+    sensors = [variable for variable in inputs if variable not in network.discrete]
+    readings = np.full((len(rows), len(sensors)), np.nan)
+    for (column, variable), lookup in zip(columns.items(), lookups, strict=True):
+        if variable in sensors:
+            read = np.flatnonzero(states[:, variable] != MISSING)
+            readings[read, sensors.index(variable)] = [lookup.reading(rows[row][column]) for row in read.tolist()]
+    discrete, problems = states[:, : len(network.discrete)], dict(sorted(problems.items()))
+    return Log(cells, rows, discrete, readings, problems, header.delimiter, lines, columns, tuple(notes))
 
 
 def _counted(rows: int) -> str:
@@ -99,6 +108,8 @@ def _listed(names: Sequence[str]) -> str:
 def _input_columns(
     source: Source, header: Header, network: Network, variables: Names, inputs: Sequence[int]
 ) -> dict[int, int]:
+    for name in filter(network.left_out.__contains__, map(str.strip, header.cells)):
+        raise source.error(header.line, f"column {quoted(name)} {network.left_out[name]}; rename it or delete it")
     wanted = set(inputs)
     column_of: dict[int, int] = {}
     for column, variable in header.named.items():

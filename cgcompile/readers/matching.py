@@ -84,11 +84,12 @@ class States(dict[str, int]):
             positions.add(state)
         return sorted(positions)
 
-    def _reading(self, cell: str) -> float:
+    def reading(self, cell: str) -> float:
+        """A cell as a number, or else NaN."""
         return number(cell.replace(",", ".") if self._decimal_comma else cell)
 
     def _interval(self, cell: str) -> int | None:
-        return state_of_reading(self._bounds, self._reading(cell)) if self._bounds else None
+        return state_of_reading(self._bounds, self.reading(cell)) if self._bounds else None
 
     def doubt(self) -> str | None:
         """Name a cell that was taken as a state's name, though as a raw reading it would be another state."""
@@ -130,7 +131,7 @@ class States(dict[str, int]):
         if cell not in self._problems:
             text = cell.strip()
             self._problems[cell] = (
-                self._problem(quoted(text), self._candidates(cell), self._reading(cell))
+                self._problem(quoted(text), self._candidates(cell), self.reading(cell))
                 or f"{self._title} has no state {quoted(text)}; {nearest(text[:200], self._variable.states)}"
             )
         return self._problems[cell]
@@ -150,6 +151,19 @@ def _only(found: list[int], no_reading: bool) -> int:
     return found[0] if len(found) == 1 else MISSING if no_reading and not found else UNKNOWN
 
 
+class Readings(States):
+    """The same for a Gaussian sensor, any of whose readings counts as its first state."""
+
+    def __init__(self, variable: Variable, decimal_comma: bool) -> None:
+        super().__init__(variable, None, decimal_comma)
+
+    def _candidates(self, cell: str) -> list[int]:
+        return [0] * math.isfinite(self.reading(cell))
+
+    def problem(self, cell: str) -> str:
+        return f"{self._title} is a Gaussian sensor, and {quoted(cell.strip())} is not a finite number"
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What the cells of a log may hold: the network's states, and raw readings of the variables in `bounds`."""
@@ -158,4 +172,6 @@ class Vocabulary:
     bounds: Mapping[int, tuple[float, ...]]
 
     def states(self, variable: int, delimiter: str) -> States:
+        if variable not in self.network.discrete:
+            return Readings(self.network.variables[variable], delimiter != ",")
         return States(self.network.variables[variable], self.bounds.get(variable), delimiter != ",")

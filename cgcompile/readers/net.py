@@ -1,18 +1,21 @@
 """Hugin NET, as Hugin, SamIam, bnlearn and others write it."""
 
+import math
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from cgcompile.model.network import Network
+from cgcompile.model import limits
+from cgcompile.model.network import Network, Normal
 from cgcompile.readers import layouts
 from cgcompile.readers.bounds import declare_numeric
 from cgcompile.readers.declarations import heading
 from cgcompile.readers.draft import Draft
-from cgcompile.readers.numbers import Numbers
+from cgcompile.readers.numbers import Numbers, number
 from cgcompile.readers.scanner import Field, Scanner
 from cgcompile.readers.source import quoted
 
 _UNSUPPORTED = {
-    "continuous": "a continuous node",
     "decision": "a decision node",
     "function": "a function node",
     "instance": "an instance of a class",
@@ -20,6 +23,7 @@ _UNSUPPORTED = {
     "utility": "a utility node",
 }
 _ABSENT = Field(0, "")
+_NORMAL = re.compile(r"normal\s*+\(([^(),]*+),([^(),]*+)\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,16 @@ class _Potential:
 def read(text: str, draft: Draft) -> Network:
     scanner = Scanner(draft.source, text, r"%[^\n]*")
     potentials: list[_Potential] = []
+    continuous: dict[str, int] = {}  # the line of each such node
     if scanner.accept("class"):  # a lone class without instances is a plain network
         scanner.name()
         for _ in scanner.block():
-            _statement(scanner, draft, potentials)
+            _statement(scanner, draft, potentials, continuous)
     while scanner.peek():
-        _statement(scanner, draft, potentials)
+        _statement(scanner, draft, potentials, continuous)
+    for name, line in continuous.items():
+        _continuous(draft, line, name, [one for one in potentials if one.child == name], continuous)
+    potentials = [potential for potential in potentials if potential.child not in continuous]
     # Expressions come first: Hugin fills the tables around them with placeholders, which would hide the cause.
     for potential in potentials:
         if potential.fields.get("model_data", _ABSENT).items:
@@ -56,12 +64,12 @@ def read(text: str, draft: Draft) -> Network:
     return draft.finish()
 
 
-def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential]) -> None:
+def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential], continuous: dict[str, int]) -> None:
     line = scanner.line
     if scanner.accept(";"):
         return
     scanner.accept("discrete")
-    keyword = scanner.accept("node", "potential", "net", "class", *_UNSUPPORTED)
+    keyword = scanner.accept("node", "potential", "net", "class", "continuous", *_UNSUPPORTED)
     if not keyword:
         word = scanner.name()
         if not scanner.accept("="):
@@ -71,6 +79,12 @@ def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential]) -> 
         scanner.skip()
     elif keyword == "node":
         _node(scanner, draft, line)
+    elif keyword == "continuous":
+        scanner.expect("node")
+        if (name := scanner.name()) in continuous:
+            raise draft.error(line, f"variable {quoted(name)} is declared twice")
+        continuous[name] = line
+        scanner.fields(name)
     elif keyword == "potential":
         child, parents = heading(scanner, draft)
         potentials.append(_Potential(line, child, parents, scanner.fields(child, "data", "model_data")))
@@ -80,6 +94,26 @@ def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential]) -> 
     else:
         scanner.accept("node")
         raise draft.unsupported(line, scanner.name(), _UNSUPPORTED[keyword])
+
+
+def _continuous(draft: Draft, line: int, name: str, own: list[_Potential], continuous: Collection[str]) -> None:
+    """Hugin gives a mean and a variance for each joint state of the parents, the last changing fastest."""
+    if len(own) != 1 or "data" not in own[0].fields:
+        raise draft.error(line, f"variable {quoted(name)} has {'a second' if own[1:] else 'no'} table")
+    data, parents = own[0].fields["data"], own[0].parents
+    if parent := next((parent for parent in parents if parent in continuous), None):
+        draft.leave_out(line, name, f"a continuous node with the continuous parent {quoted(parent)}")
+        return
+    pairs = [(number(mean), number(variance)) for mean, variance in _NORMAL.findall(data.text)]
+    if _NORMAL.sub("", data.text).strip("(), \t\n") or not all(math.isfinite(mean) and var >= 0 for mean, var in pairs):
+        problem = "expected normal (MEAN, VARIANCE), with two numbers and a variance that is not negative"
+        raise draft.error(data.line, f"variable {quoted(name)}: {problem}")
+    if not all(variance for _, variance in pairs):
+        draft.leave_out(line, name, "a continuous node with a variance of zero")
+    elif len(pairs) > limits.SENSOR_STATES:
+        draft.leave_out(line, name, f"a continuous node with over {limits.SENSOR_STATES:,} distributions")
+    else:
+        draft.sensor(data.line, name, parents, [Normal(mean, math.sqrt(variance)) for mean, variance in pairs])
 
 
 def _node(scanner: Scanner, draft: Draft, line: int) -> None:

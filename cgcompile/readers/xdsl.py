@@ -17,12 +17,16 @@ _OTHER_KINDS = {"equation": "an equation node", "mau": "a multi-attribute utilit
 def read(root: Element, draft: Draft) -> Network:
     nodes = root.one("nodes", draft.source).children
     _check_writer(draft, root, nodes)
+    equations = {_name(node): node.line for node in nodes if node.tag == "equation"}
+    for name, line in equations.items():
+        draft.leave_out(line, name, "an equation node")
+    nodes = [node for node in nodes if node.tag != "equation"]
     for node in nodes:
         _check_kind(draft, node)
         _variable(draft, node)
     for node in nodes:
         _table(draft, node, draft.family(node.line, _name(node), node.words("parents")))
-    temporal = [table for dynamic in root.all("dynamic") for table in dynamic.children]
+    temporal = [table for dynamic in root.all("dynamic") for table in dynamic.children if _name(table) not in equations]
     if temporal or any(map(_on_plate, nodes)):
         _later_slices(draft, nodes, temporal)
     return draft.finish()

@@ -7,16 +7,19 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 
 import numpy as np
 
 from cgcompile.model.errors import BudgetError, EvidenceError, ImpossibleEvidence, nearest
-from cgcompile.model.network import Floats, Network
+from cgcompile.model.evidence import LogLikelihoods
+from cgcompile.model.network import Floats, Network, Variable
 
-Evidence = Mapping[str, str | Sequence[float]]
-_Factor = tuple[tuple[int, ...], Floats]  # the scope is sorted, and the values are natural logs
+Given = str | float | Sequence[float] | LogLikelihoods  # a state, a sensor's reading, or a number for each state
+Evidence = Mapping[str, Given]
+LogFactor = tuple[tuple[int, ...], Floats]  # a scope, and natural logarithms
+_Factor = LogFactor  # whose scope is sorted
 _MOST_CELLS = 2**28
 _GOOD_ENOUGH_CELLS = 2**21
 
@@ -37,10 +40,15 @@ class _Bucket:
     message: _Factor
 
 
-def infer(network: Network, evidence: Evidence, outputs: Iterable[str] | None = None) -> Answer:
-    """P(e) and the posteriors of `outputs` (default: all), by one pass up the bucket tree and one down."""
+def infer(
+    network: Network, evidence: Evidence, outputs: Iterable[str] | None = None, more: Sequence[LogFactor] = ()
+) -> Answer:
+    """P(e) and the posteriors of `outputs` (default: all), by one pass up the bucket tree and one down.
+
+    The network's tables are multiplied by any `more`.
+    """
     names = list(network.index if outputs is None else outputs)
-    factors, sizes, observed = _condition(network, evidence, {network.index[name] for name in names})
+    factors, sizes, observed = _condition(network, evidence, {network.index[name] for name in names}, more)
     log_pe, buckets = _eliminate(factors, sizes, set())
     marginals: dict[int, Floats] = {}
     from_above: dict[int, _Factor] = {}
@@ -62,6 +70,21 @@ def infer(network: Network, evidence: Evidence, outputs: Iterable[str] | None = 
     return Answer(log_pe / math.log(10), posteriors)
 
 
+def log_joint(network: Network, evidence: Evidence, scope: tuple[int, ...], more: Sequence[LogFactor]) -> Floats:
+    """The logarithm of P(e) together with each joint state of `scope`, which is sorted."""
+    factors, sizes, observed = _condition(network, evidence, set(scope), more)
+    for variable in _best_order([own for own, _ in factors], sizes, set(scope)):
+        if variable not in scope:
+            joint = _product([factor for factor in factors if variable in factor[0]])
+            factors = [factor for factor in factors if variable not in factor[0]]
+            factors.append(_sum_onto(joint, tuple(other for other in joint[0] if other != variable)))
+    values = np.full([sizes[variable] for variable in scope], -math.inf)
+    values[tuple(observed.get(variable, slice(None)) for variable in scope)] = _product(factors)[1]
+    if np.isneginf(values).all():
+        raise ImpossibleEvidence("the evidence has probability zero")
+    return values
+
+
 def best(network: Network, evidence: Evidence, over: Iterable[str] | None = None) -> float:
     """log10 of the largest P(states, e) over the states of `over` (default: all), with the rest summed out."""
     maximised = {network.index[name] for name in (network.index if over is None else over)}
@@ -71,21 +94,29 @@ def best(network: Network, evidence: Evidence, over: Iterable[str] | None = None
 
 def score(network: Network, evidence: Evidence, states: Mapping[str, str]) -> float:
     """log10 P(states, e), or minus infinity."""
-    merged: dict[str, str | Sequence[float]] = {**evidence}
+    merged: dict[str, Given] = {**evidence}
     for name, state in states.items():
-        names = network.variables[network.index[name]].states
-        given = evidence.get(name, state)
-        if isinstance(given, str) and given != state:
+        variable, given = network.variables[network.index[name]], evidence.get(name, state)
+        if not isinstance(given, str):
+            chosen = np.array(variable.states) == state
+            merged[name] = LogLikelihoods(np.where(chosen, _logarithms(variable, given), -math.inf).tolist())
+        elif merged.setdefault(name, state) != state:
             return -math.inf
-        merged[name] = state if isinstance(given, str) else np.where(np.array(names) == state, given, 0.0).tolist()
     try:
         return infer(network, merged, ()).log10_pe
     except ImpossibleEvidence:
         return -math.inf
 
 
+def _logarithms(variable: Variable, given: float | Sequence[float] | LogLikelihoods) -> Floats:
+    if isinstance(given, LogLikelihoods):
+        return np.asarray(given.values, dtype=float)
+    with np.errstate(divide="ignore"):
+        return np.log(given) if isinstance(given, Sized) else variable.log_densities(given)
+
+
 def _condition(
-    network: Network, evidence: Evidence, wanted: set[int]
+    network: Network, evidence: Evidence, wanted: set[int], more: Sequence[LogFactor] = ()
 ) -> tuple[list[_Factor], tuple[int, ...], dict[int, int]]:
     """The log factors that matter, with observed variables sliced away."""
     observed, likelihoods = {}, {}
@@ -95,24 +126,24 @@ def _condition(
         variable = network.index[name]
         states = network.variables[variable].states
         if not isinstance(given, str):
-            likelihoods[variable] = np.asarray(given, dtype=float)
+            likelihoods[variable] = _logarithms(network.variables[variable], given)
         elif given in states:
             observed[variable] = states.index(given)
         else:
             raise EvidenceError(f"{name!r} has no state {given!r} ({nearest(given, states)})")
     whole = network.factored
-    tables = [(table.scope, table.values) for table in whole.tables]
-    needed = set(range(len(whole.variables)))
+    tables, needed = list(whole.tables), set(range(len(whole.variables)))
     if network.conditional:
-        needed = whole.ancestors([*wanted, *observed, *likelihoods])
-        tables = [(scope, values) for scope, values in tables if scope[-1] in needed]
-    tables += [((variable,), likelihoods.get(variable, np.ones(whole.sizes[variable]))) for variable in sorted(needed)]
+        needed = whole.ancestors([*wanted, *observed, *likelihoods, *(v for scope, _ in more for v in scope)])
+        tables = [table for table in tables if table.scope[-1] in needed]
+    with np.errstate(divide="ignore"):
+        logs = [*more, *((table.scope, np.log(table.values)) for table in tables)]
+    logs += [((variable,), likelihoods.get(variable, np.zeros(whole.sizes[variable]))) for variable in sorted(needed)]
     factors = []
-    for scope, values in tables:
+    for scope, values in logs:
         free = [variable for variable in scope if variable not in observed]
-        sliced = np.asarray(values[tuple(observed.get(variable, slice(None)) for variable in scope)])
-        with np.errstate(divide="ignore"):
-            factors.append((tuple(sorted(free)), np.log(sliced.transpose(np.argsort(free).tolist()))))
+        sliced = np.asarray(np.asarray(values)[tuple(observed.get(variable, slice(None)) for variable in scope)])
+        factors.append((tuple(sorted(free)), sliced.transpose(np.argsort(free).tolist())))
     return factors, whole.sizes, observed
 
 

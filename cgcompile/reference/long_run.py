@@ -7,44 +7,39 @@ from dataclasses import replace
 import numpy as np
 
 from cgcompile.model.errors import ImpossibleEvidence
-from cgcompile.model.network import Floats, Table, Variable
-from cgcompile.model.temporal import Transition
-from cgcompile.reference.eliminator import Evidence, infer
-
-_CELL = "(the belief's cell)"
+from cgcompile.model.network import Floats
+from cgcompile.reference.eliminator import Evidence
+from cgcompile.reference.stepwise import Stepwise
 
 
-def after_many_steps(step: Transition, evidence: Evidence, steps: int, outputs: Sequence[str]) -> dict[str, Floats]:
-    """The outputs' posteriors after `steps` steps, which must be two or more."""
-    network = step.network
-    shape = [network.sizes[variable] for variable in step.current]
-    cells = math.prod(shape)
-    # One more variable numbers the joint states of those that are carried, so that its posterior is the belief.
-    numbering = Table((*step.current, len(network.variables)), np.eye(cells).reshape(*shape, cells))
-    numbered = replace(
-        network,
-        variables=(*network.variables, Variable(_CELL, tuple(map(str, range(cells))))),
-        tables=(*network.tables, numbering),
-        conditional=False,
-    )
+def after_many_steps(start: Stepwise, evidence: Evidence, steps: int, outputs: Sequence[str]) -> dict[str, Floats]:
+    """The outputs' posteriors after `steps` steps, which must be two or more. The groups must be independent."""
+    first = start.after(evidence)
+    tables = []
+    for place, table in enumerate(first.tables):
+        matrix = _matrix(first, place, evidence)
+        belief = _Rows(np.zeros(1), np.exp(table).reshape(1, -1))
+        for bit in reversed(f"{steps - 2:b}"):
+            belief = belief.times(matrix) if bit == "1" else belief
+            matrix = matrix.times(matrix)
+        with np.errstate(divide="ignore"):
+            tables.append(np.log(belief.shares).reshape(table.shape))
+    return replace(first, tables=tuple(tables)).answer(evidence, outputs).posteriors
 
-    def one_step(belief: Floats, started: str, wanted: Sequence[str]) -> tuple[float, dict[str, Floats]]:
-        weighted = replace(numbered, tables=(*numbered.tables, Table(step.previous, belief.reshape(shape))))
-        answer = infer(weighted, {**evidence, network.variables[step.started].name: started}, wanted)
-        return answer.log10_pe, answer.posteriors
 
+def _matrix(belief: Stepwise, place: int, evidence: Evidence) -> _Rows:
+    """What one step does to each cell of one group. The other groups only multiply all of it by a constant."""
+    tables, cells = list(belief.tables), belief.tables[place].size
     matrix = _Rows(np.full(cells, -math.inf), np.zeros((cells, cells)))
-    for cell, certain in enumerate(np.eye(cells)):
+    for cell in range(cells):
+        tables[place] = np.where(np.arange(cells) == cell, 0.0, -math.inf).reshape(tables[place].shape)
         try:
-            matrix.log10_sums[cell], posteriors = one_step(certain, "yes", [_CELL])
-            matrix.shares[cell] = posteriors[_CELL]
+            joint = replace(belief, tables=tuple(tables)).joint(evidence, belief.groups[place]).ravel()
         except ImpossibleEvidence:
             continue
-    belief = _Rows(np.zeros(1), one_step(np.ones(cells), "no", [_CELL])[1][_CELL][None])
-    for bit in reversed(f"{steps - 2:b}"):
-        belief = belief.times(matrix) if bit == "1" else belief
-        matrix = matrix.times(matrix)
-    return one_step(belief.shares[0], "yes", outputs)[1]
+        total = np.logaddexp.reduce(joint)
+        matrix.log10_sums[cell], matrix.shares[cell] = total / math.log(10), np.exp(joint - total)
+    return matrix
 
 
 class _Rows:

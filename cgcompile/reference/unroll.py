@@ -1,6 +1,7 @@
 """A dynamic network written out over several steps, as an ordinary network. Filters are checked against it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def unroll(network: Network, steps: int, before: Mapping[int, int]) -> Network:
         fresh = [variable for variable in range(len(whole.variables)) if variable not in now]
         for variable in fresh:
             now[variable] = len(variables)
-            variables.append(Variable(at_step(whole.variables[variable].name, step), whole.variables[variable].states))
+            variables.append(replace(whole.variables[variable], name=at_step(whole.variables[variable].name, step)))
         for table in whole.tables:
             child = table.scope[-1]
             if step and child in later:

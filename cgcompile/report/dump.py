@@ -46,6 +46,9 @@ def _problem(plan: Plan, symbols: Symbols) -> Iterator[str]:
     yield from (_table(factor, symbols) for factor in problem.factors)
     yield from (f"leaf {_table(leaf.lookup, symbols)}" for leaf in problem.leaves)
     yield from (f"weights[{symbols.names(weights.axes)}]" for weights in problem.weights)
+    for part in problem.parts:
+        inner = f", in place, with [{symbols.names(part.inner)}] inner" * bool(part.inner)
+        yield f"belief[{symbols.names(part.before.axes)}] becomes belief[{symbols.names(part.after)}]{inner}"
 
 
 def _etree(plan: Plan, symbols: Symbols) -> Iterator[str]:
@@ -70,6 +73,10 @@ def _schedule(plan: Plan, symbols: Symbols) -> Iterator[str]:
             line = f"{named(step.out)} = 0"
         elif isinstance(step, Pick):
             line = f"pick {symbols.name(step.variable)} by {named(step.scores)}"
+        elif step.in_place:
+            flow, cells, factor = step.in_place.flow, named(step.out), " * ".join(map(named, step.inputs[1:])) or "1"
+            change = f"state {flow.target} of {symbols.name(flow.variable)} += state {flow.source} *" if flow else "*="
+            line = f"{cells} {change} {factor}"
         else:
             sign = ("max" if step.maximise else "sum") + " of" if step.clears else "max=" if step.maximise else "+="
             product = " * ".join(map(named, step.inputs)) or "1"
@@ -79,7 +86,7 @@ def _schedule(plan: Plan, symbols: Symbols) -> Iterator[str]:
 
 def _memory(plan: Plan, symbols: Symbols) -> Iterator[str]:
     for buffer, offset in sorted(plan.memory.offsets.items(), key=lambda pair: pair[1]):
-        span = plan.memory.lifetimes.get(buffer)
+        span = plan.memory.lifetimes.get(buffer) or plan.memory.lodgers.get(buffer)
         when = f"steps {span.first} to {span.last}" if span else "the whole call"
         yield f"cells {offset} to {offset + buffer.cells - 1}, {when}: {symbols.buffer(buffer).label}"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cgcompile.bnb.method import SCHEDULE, SEARCH
 from cgcompile.budget.flash import Build
-from cgcompile.machine.longest_path import longest_path
+from cgcompile.machine.longest_path import longest_path, reading_time
 from cgcompile.machine.program import MachineProgram, Passes
 from cgcompile.report.spaces import search_spaces
 from cgcompile.schedule.plan import Plan
@@ -31,6 +31,9 @@ class Report:
     worst_work: int
     worst_instructions: int | None  # cycles on AVR; None on the host, and for a search
     wide_pass: bool
+    reading_instructions: int | None  # the most that one sensor's reading takes; None on the host, or with no sensor
+    approximate: bool  # whether clusters cut a filter's belief
+    parts: list[list[str]] = field(repr=False)  # the variables of each part of that belief
     cache_cells: dict[str, int]
     width: int
     height: int
@@ -58,6 +61,11 @@ def report(build: Build) -> Report:
         workspace_bytes=used.workspace,
         stack_bytes=used.stack,
         flash=used.flash,
+        reading_instructions=math.ceil(reading_time(program, build.costs))
+        if job.sensors and job.target.is_chip
+        else None,
+        approximate=bool(job.parts and job.parts.approximate),
+        parts=[[job.network.variables[v].name for v in group] for group in (job.parts.groups if job.parts else ())],
         queries=queries,
     )
 

@@ -27,9 +27,17 @@ def plan_text(report: Report) -> str:
     lines = [
         f"target  {report.target}, {report.number}{_ARITHMETICS.get(report.arithmetic, '')}",
         f"RAM     {report.ram_bytes:,} bytes (workspace {report.workspace_bytes:,}, "
-        f"evidence and result {interface:,}, stack at most {report.stack_bytes:,})",
+        f"evidence{', belief' * bool(report.parts)} and result {interface:,}, stack at most {report.stack_bytes:,})",
         f"flash   {report.flash_bytes:,} bytes ({flash})",
     ]
+    if report.parts:
+        count, most = len(report.parts), max(map(len, report.parts))
+        kind = "APPROXIMATE answers, from clusters" if report.approximate else "exact"
+        lines.append(
+            f"belief  {kind}: {count:,} part{'s' * (count > 1)}, the largest of {most} variable{'s' * (most > 1)}"
+        )
+    if report.reading_instructions:
+        lines.append(f"sensors at most {report.reading_instructions:,} {_unit(report.target)} for each reading")
     for query, figures in report.queries.items():
         lines += (
             _search_lines(query, figures)
@@ -43,11 +51,16 @@ def plan_text(report: Report) -> str:
     return "\n".join(lines)
 
 
+def _unit(target: str) -> str:
+    return "cycles" if TARGETS[target].family == "avr" else "instructions"
+
+
 def _schedule_lines(query: str, figures: Mapping[str, Any], target: str) -> list[str]:
     cells = ", ".join(f"{count:,} {scheme}" for scheme, count in figures["cache_cells"].items())
     rerun = ", with a rerun in wide arithmetic for very unlikely evidence" if figures["wide_pass"] else ""
-    unit = "cycles" if TARGETS[target].family == "avr" else "instructions"
-    time = [f"  time  at most {count:,} {unit} a call" for count in filter(None, [figures["worst_instructions"]])]
+    time = [
+        f"  time  at most {count:,} {_unit(target)} a call" for count in filter(None, [figures["worst_instructions"]])
+    ]
     return [
         f"{query}, by a schedule" if query == "mpe" else query,
         f"  cache {figures['cache_bytes']:,} bytes (cells before sharing: {cells})",

@@ -33,6 +33,11 @@ class Access:
         view = Factor((key(table.axes[0]), *table.axes[1:]), table.values[1:])
         return cls(table, strides[0], dict(zip(view.axes, strides, strict=True)), view)
 
+    def at(self, variable: int, state: int) -> Access:
+        """The access to those cells of a buffer in which one variable has this state."""
+        strides = {axis: stride for axis, stride in self.strides.items() if axis != variable}
+        return Access(self.holder, self.base + state * self.strides[variable], strides, None)
+
     def with_rows_of(self, length: int) -> Access:
         """The same access to a table whose rows are stored `length` indices apart."""
         assert isinstance(self.holder, Factor)
@@ -55,9 +60,17 @@ class Access:
         return values.reshape(math.prod(values.shape[: len(axes)]), -1)
 
 
+def result_of(statement: Statement) -> Access:
+    """The cells that a statement writes."""
+    flow, whole = statement.in_place and statement.in_place.flow, Access.of(statement.out)
+    return whole.at(flow.variable, flow.target) if flow else whole
+
+
 def inputs_of(statement: Statement) -> list[Access]:
     """A statement's inputs: the larger buffer first, and tables last."""
-    accesses = map(Access.of, statement.inputs)
+    accesses = list(map(Access.of, statement.inputs))
+    if flow := statement.in_place and statement.in_place.flow:
+        accesses[0] = accesses[0].at(flow.variable, flow.source)
     return sorted(accesses, key=lambda access: -access.holder.cells if isinstance(access.holder, Buffer) else 0)
 
 

@@ -12,7 +12,8 @@ from cgcompile.transforms.problem import Problem
 
 MOST_PRODUCTS = 2**20  # in one statement that is evaluated, which then takes some milliseconds
 # Sums that should be equal, or should be one, differ in their last bits. Those bits are rounded away, so that equal
-# entries are seen to be equal. The change is below 1e-14, far inside the tolerance of any number type.
+# entries are seen to be equal. The change is below 1e-14, far inside the tolerance of any number type. But a filter
+# would repeat it in every step, so there all bits are kept.
 _KEPT_BITS = 47
 
 
@@ -22,8 +23,10 @@ def evaluated(statement: Statement, inputs: Sequence[Factor], problem: Problem) 
         return None
     gates = [indicator(variable, problem.sizes[variable]) for variable in statement.strict]
     axes, terms = terms_by_cell(statement, [*inputs, *gates], problem.sizes)
-    mantissas, exponents = np.frexp(terms.sum(axis=-1))
-    values = np.asarray(np.ldexp(np.rint(np.ldexp(mantissas, _KEPT_BITS)), exponents - _KEPT_BITS))
+    values = np.asarray(terms.sum(axis=-1))
+    if not problem.parts:
+        mantissas, exponents = np.frexp(values)
+        values = np.asarray(np.ldexp(np.rint(np.ldexp(mantissas, _KEPT_BITS)), exponents - _KEPT_BITS))
     storable = values.max() <= 1 and values.size <= problem.most_table_cells
     origin = tuple(dict.fromkeys(scope for table in inputs for scope in table.origin))
     return Factor(axes, values, origin) if storable else None

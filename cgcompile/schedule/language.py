@@ -7,6 +7,7 @@ from functools import cached_property
 
 from cgcompile.etree.tree import Scope
 from cgcompile.transforms.factors import Factor
+from cgcompile.transforms.flows import Flow
 
 # The walker's time to start a statement, in iterations. It is why a few large statements beat many small ones.
 START_COST = 40
@@ -47,6 +48,17 @@ class Rescaling:
     counted: bool = False  # whether P(e) is a multiple of the copy
 
 
+@dataclass(frozen=True)
+class InPlace:
+    """A statement whose result is its first input: a filter's belief, which is too large to copy.
+
+    With a `flow`, it adds the cells of one state, times its second input, to those of another. With none, it multiplies
+    every cell by its second input. The evidence narrows none of its loops.
+    """
+
+    flow: Flow | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Statement:
     """`for loops: out += product(inputs)`, or the same with a maximum.
@@ -60,10 +72,11 @@ class Statement:
     loops: Scope
     strict: frozenset[int]
     maximise: bool
-    purpose: str  # for the reader of the C: value, adjoint, posterior, score or rescaling
+    purpose: str  # for the reader of the C: value, adjoint, posterior, score, rescaling, flow or belief
     subject: int | None  # the variable that it is about
     clears: bool = False  # `out` is set to zero first
     rescaling: Rescaling | None = None
+    in_place: InPlace | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +113,9 @@ class Schedule:
     steps: tuple[Step, ...]
     sizes: Scope
     answer: Buffer
-    weights: tuple[Buffer, ...]  # likelihoods and a filter's belief, which the caller writes
+    weights: tuple[Buffer, ...]  # likelihoods, which the caller writes
     tallies: Mapping[int, Buffer]  # each wanted variable's posterior, not normalised
-    joint: Buffer | None  # a filter's next belief, not normalised
+    belief: Mapping[Buffer, Buffer]  # for each part of a filter's: where the caller writes it, and reads its next value
     values: Mapping[int, Buffer]  # each etree node's buffer, for the report
 
     def statements(self) -> Iterator[tuple[Statement, int, int]]:

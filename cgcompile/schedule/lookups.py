@@ -32,8 +32,9 @@ class Lookups:
 
     def __init__(self, schedule: Schedule, problem: Problem) -> None:
         self.schedule, self.problem = schedule, problem
-        self.writers = {statement.out: statement for statement, _, _ in schedule.statements()}
-        self.results = results_of(schedule)
+        statements = [statement for statement, _, _ in schedule.statements()]
+        self.writers = {statement.out: statement for statement in statements if not statement.in_place}
+        self.results = results_of(schedule) + [b for one in statements if one.in_place for b in buffers_read(one)]
         self.keys: dict[Buffer, dict[int, int]] = {}  # of each buffer that can be a table, with their lengths
         self._tables: dict[Buffer, Factor | None] = {}
         self._find_keys()
@@ -65,7 +66,7 @@ class Lookups:
         # or has the edge to that statement cut, at the cost of its lookup.
         statements = list(self.writers.values())
         tables = list(dict.fromkeys(table for one in statements for table in map(table_of, one.inputs) if table))
-        things: list[object] = [*self.writers, *self.schedule.weights, *statements, *tables]
+        things: list[object] = [*self.writers, *self.schedule.weights, *self.schedule.belief, *statements, *tables]
         node = {thing: number for number, thing in enumerate(things, start=SINK + 1)}
         edges: list[Edge] = [(SOURCE, node[result], math.inf) for result in self.results]
         edges += [(node[table], SINK, round(of_table(table))) for table in tables]

@@ -14,12 +14,12 @@ from functools import partial
 
 from cgcompile.etree.tree import Scope
 from cgcompile.schedule.fills import TOP, Body, Fills
-from cgcompile.schedule.language import Buffer, Loop, Pick, Schedule, Source, Statement, Step, Unkeyed
+from cgcompile.schedule.language import Buffer, InPlace, Loop, Pick, Schedule, Source, Statement, Step, Unkeyed
 from cgcompile.schedule.reverse import choose_spines, choose_tally_terms
 from cgcompile.schedule.terms import Operand, Term, preorder
 from cgcompile.schedule.tidy import tidy
-from cgcompile.transforms.factors import Factor, key
-from cgcompile.transforms.problem import Problem, SecondPass, Weights
+from cgcompile.transforms.factors import Factor, Weights, key
+from cgcompile.transforms.problem import Problem, SecondPass
 
 
 def lower(
@@ -47,11 +47,12 @@ class _Lowering:
         # The crown is the root of each tree of the forest, and the terms above those that multiply them together.
         self.crown = {root, *(operand for term in self.terms if self.subject[term] is None for operand in term.terms)}
         self.weights = {weights: self.buffer(weights.axes) for weights in problem.weights}
+        self.weights |= {part.before: self.buffer(part.before.axes) for part in problem.parts}
         self.value: dict[Term, Buffer] = {}  # the buffer of each term's latest fill
         self.adjoint: dict[Term, Buffer] = {}
         self.node_buffers: dict[int, list[Buffer]] = {}  # the buffers of all of each node's fills
         self.tallies: dict[int, Buffer] = {}
-        self.joint = self.buffer(problem.joint) if problem.joint else None
+        self.joints = {scope: self.buffer(scope) for scope in problem.probed}  # the parts of a filter's next belief
         self.tallied: dict[Term, list[int]] = {}  # the variables whose posteriors are read at each term
         self.spine: dict[Term, Term] = {}  # the next term down a spine
         self.deferred: set[Term] = set()  # terms on a spine, whose values are computed during their visits
@@ -64,7 +65,7 @@ class _Lowering:
         elif problem.second_pass is SecondPass.TRACEBACK:
             steps = self.second_pass_top(self.trace)
         else:
-            looped = {term.variable for term in self.terms}
+            looped = {term.variable for term in self.terms} | {v for part in problem.parts for v in part.inner}
             for variable in problem.wanted:
                 if variable in looped:
                     self.tallies[variable] = self.buffer((variable,))
@@ -74,11 +75,13 @@ class _Lowering:
             self.tallied = choose_tally_terms(self.terms, self.tallies.keys(), problem.graph)
             self.spine = choose_spines(self.terms, self.crown, problem.graph)
             self.deferred = set(self.spine.values())
-            steps += self.second_pass_top(self.reverse)
+            steps += self.flows() + self.second_pass_top(self.reverse) + self.next_belief()
         answer = self.value[self.root]
-        tidied, used = tidy(steps, {answer, *self.tallies.values(), *filter(None, [self.joint])})
+        belief = {self.weights[part.before]: self.joints[part.after] for part in problem.parts}
+        tidied, used = tidy(steps, {answer, *self.tallies.values(), *belief.values()})
         values = {node: kept[0] for node, own in self.node_buffers.items() if (kept := [b for b in own if b in used])}
-        return Schedule(tidied, problem.sizes, answer, tuple(self.weights.values()), self.tallies, self.joint, values)
+        weights = tuple(map(self.weights.__getitem__, problem.weights))
+        return Schedule(tidied, problem.sizes, answer, weights, self.tallies, belief, values)
 
     def buffer(self, axes: Scope, depth: int = 0) -> Buffer:
         return Buffer(axes, tuple(self.problem.sizes[axis if axis >= 0 else key(axis)] for axis in axes), depth)
@@ -165,16 +168,19 @@ class _Lowering:
         """
         steps: list[Step] = []
         below: list[Term] = []
+        # A filter may have many small trees. A tape is faster if their sums stand together, and then their products.
+        sums, products = (list[Step](), list[Step]()) if self.problem.parts else (steps, steps)
         for term in self.fills[TOP]:
             if term not in self.crown:
                 below.append(term)
             elif term.variable is None:
-                steps += self.fill(term)
+                products += self.fill(term)
             else:
                 self.new_value(term)
-                steps += self.second_pass(below, partial(visit, term), visit) + self.sum_of_a_tally(term)
+                steps += self.second_pass(below, partial(visit, term), visit)
+                sums += self.sum_of_a_tally(term)
                 below = []
-        return steps
+        return steps + sums + products if self.problem.parts else steps
 
     def sum_of_a_tally(self, root: Term) -> list[Step]:
         """Give a tree's root a new value: the sum of the tally that is ready soonest, as it is nearest to the root."""
@@ -209,8 +215,8 @@ class _Lowering:
         steps += [self.pass_down(term, operand) for operand in term.terms if operand is not self.spine.get(term)]
         if term.variable in self.tallied.get(term, []):
             steps.append(self.statement(term, self.tallies[term.variable], adjoint + self.factors(term), "posterior"))
-        if term.probe and self.joint:
-            steps.append(self.statement(term, self.joint, adjoint, "posterior"))
+        if term.probe:
+            steps.append(self.statement(term, self.joints[term.scope], adjoint, "belief"))
         return steps
 
     def scope_tallies(self, term: Term) -> list[Step]:
@@ -244,6 +250,37 @@ class _Lowering:
 
     def reverse_body(self, body: Body, inner: Callable[[], list[Step]]) -> list[Step]:
         return self.second_pass(self.fills[body], inner, self.reverse)
+
+    # A filter's belief.
+
+    def flows(self) -> list[Step]:
+        """The transitions that are made in place, before anything reads the belief."""
+        steps: list[Step] = []
+        for part in self.problem.parts:
+            cells = self.weights[part.before]
+            for flow in part.flows:
+                loops = tuple(axis for axis in cells.axes if axis != flow.variable)
+                statement = Statement(cells, (cells, flow.rate), loops, frozenset(), False, "flow", flow.variable)
+                steps.append(replace(statement, in_place=InPlace(flow)))
+        return steps
+
+    def next_belief(self) -> list[Step]:
+        """Finish the parts that have no probe. This comes last, as it changes some of them in place."""
+        steps: list[Step] = []
+        for term in self.terms:
+            if term.part:
+                cells = self.joints[term.part.after] = self.weights[term.part.before]
+                for factor in (*self.read(*term.terms), self.adjoint[term]):
+                    statement = Statement(
+                        cells, (cells, factor), cells.axes, frozenset(), False, "belief", cells.axes[0]
+                    )
+                    steps.append(replace(statement, in_place=InPlace()))
+        for scope in (part.after for part in self.problem.parts if part.after not in self.joints):
+            variable = scope[0] if scope[0] >= 0 else key(scope[0])
+            self.joints[scope] = joint = self.tallies.get(variable) or self.buffer(scope)
+            if variable not in self.tallies:  # it is always observed
+                steps.append(Statement(joint, (), (), frozenset(), False, "belief", variable))
+        return steps
 
     # The traceback. When it reaches a term, every variable of the term's scope has been picked.
 

@@ -35,6 +35,7 @@ class MemoryPlan:
     tallies: int  # the offset of the first tally
     start: int  # the offset of the arena
     arena: int  # the cells of the arena
+    lodgers: dict[Buffer, Lifetime]  # parts of a belief that stand in the cells of a result, until that is written
 
     @property
     def cells(self) -> int:
@@ -46,14 +47,18 @@ class MemoryPlan:
         """Place every buffer. The tallies stand side by side in `tally_order`."""
         tallies = [schedule.tallies[variable] for variable in tally_order if variable in schedule.tallies]
         offsets, start = {}, 0
-        for buffer in (schedule.answer, *schedule.weights, *tallies, *filter(None, [schedule.joint])):
+        for buffer in dict.fromkeys((schedule.answer, *schedule.weights, *tallies, *schedule.belief.values())):
             offsets[buffer] = start
             start += buffer.cells
-        lifetimes = {buffer: span for buffer, span in _lifetimes(schedule).items() if buffer not in offsets}
+        every = _lifetimes(schedule)
+        hosts = _hosts(schedule, every)
+        offsets |= {part: offsets[host] for part, host in hosts.items()}
+        lifetimes = {buffer: span for buffer, span in every.items() if buffer not in offsets}
         spans = list(lifetimes.values())
         places = place(spans, _RETRY_PLACEMENTS // (len(spans) + _RETRY_OVERHEAD) if thorough else 0)
         offsets |= {buffer: start + offset for buffer, offset in zip(lifetimes, places, strict=True)}
-        return cls(offsets, lifetimes, 1 + sum(buffer.cells for buffer in schedule.weights), start, _top(spans, places))
+        first_tally = 1 + sum(buffer.cells for buffer in schedule.weights)
+        return cls(offsets, lifetimes, first_tally, start, _top(spans, places), {part: every[part] for part in hosts})
 
     def without(self, unused: Collection[Buffer]) -> MemoryPlan:
         """The same plan, with no cells for some of the arena's buffers."""
@@ -69,7 +74,7 @@ class MemoryPlan:
 def _lifetimes(schedule: Schedule) -> dict[Buffer, Lifetime]:
     steps = list(walk(schedule.steps))
     ends: dict[Loop, int] = {loop: time for time, (_, around) in enumerate(steps) for loop in around}
-    first: dict[Buffer, int] = {}
+    first = dict.fromkeys(schedule.belief, 0)
     last: dict[Buffer, int] = {}
     for time, (step, around) in enumerate(steps):
         for buffer in buffers_read(step) + ([step.out] if isinstance(step, Statement | Clear) else []):
@@ -77,6 +82,19 @@ def _lifetimes(schedule: Schedule) -> dict[Buffer, Lifetime]:
             # A use inside a deeper loop comes round again until that loop ends.
             last[buffer] = ends[around[buffer.depth]] if buffer.depth < len(around) else time
     return {buffer: Lifetime(buffer.cells, time, last[buffer]) for buffer, time in first.items()}
+
+
+def _hosts(schedule: Schedule, lifetimes: dict[Buffer, Lifetime]) -> dict[Buffer, Buffer]:
+    """For as many parts of a belief as can have one, a result that is not written until the part has been read."""
+    results = dict.fromkeys((*schedule.tallies.values(), *schedule.belief.values()))
+    free = sorted((one for one in results if one not in schedule.belief), key=lambda one: lifetimes[one].first)
+    hosts = {}
+    for part in sorted((one for one in schedule.belief if one not in results), key=lambda one: lifetimes[one].last):
+        fitting = (one for one in free if one.cells >= part.cells and lifetimes[one].first > lifetimes[part].last)
+        if host := next(fitting, None):
+            hosts[part] = host
+            free.remove(host)
+    return hosts
 
 
 def _top(spans: Sequence[Lifetime], places: Sequence[int]) -> int:

@@ -22,7 +22,7 @@ def within_tolerance(problem: Problem, schedule: Schedule, number: Number) -> tu
 
     A filter's errors add up from step to step for as long as it remembers, so it always takes long arithmetic.
     """
-    for candidate in (lengthened(number),) if problem.joint else (number, lengthened(number)):
+    for candidate in (lengthened(number),) if problem.parts else (number, lengthened(number)):
         if accurate := accurate_schedule(problem, schedule, candidate):
             return accurate, candidate
     raise AssertionError("long arithmetic is accurate enough for anything within the limits")

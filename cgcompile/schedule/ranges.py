@@ -76,7 +76,7 @@ def spans(schedule: Schedule, narrowed: Collection[int]) -> Mapping[Buffer, Span
 
     Evidence or a pick may narrow a loop over any variable in `narrowed`.
     """
-    if schedule.weights or schedule.iterations > _MOST_ITERATIONS:
+    if schedule.weights or schedule.belief or schedule.iterations > _MOST_ITERATIONS:
         return None
     intervals = Intervals(schedule, narrowed)
     statements = ((one, around) for one, around in walk(schedule.steps) if isinstance(one, Statement))

@@ -14,6 +14,7 @@ def choose_tally_terms(terms: list[Term], wanted: Collection[int], graph: Graph)
     cells = graph.cells
     needed: dict[Term, bool] = {}  # whether a term's adjoint is computed anyway
     for term in reversed(terms):
+        needed |= dict.fromkeys(term.terms if term.part else (), True)  # its inner variables are read there
         needed[term] = term.probe or term.variable in wanted or any(needed[inner] for inner in term.terms)
     offers: dict[int, tuple[int, Term]] = {}
 

@@ -41,9 +41,11 @@ class _Known:
 def rounding(schedule: Schedule, arithmetic: Arithmetic) -> Rounding:
     """The bound for a schedule that runs in `arithmetic`."""
     unit = arithmetic.rounding
-    known: dict[Source, _Known] = dict.fromkeys(schedule.weights, _Known(_WEIGHT_ROUNDINGS * unit))
+    known: dict[Source, _Known] = dict.fromkeys((*schedule.weights, *schedule.belief), _Known(_WEIGHT_ROUNDINGS * unit))
     for statement, around in walk(schedule.steps):
-        if isinstance(statement, Statement):
+        if isinstance(statement, Statement) and statement.in_place:
+            known[statement.out] = _Known(known[statement.out].error + 2 * unit)
+        elif isinstance(statement, Statement):
             inputs = [known.get(source) or _of_table(source, arithmetic.entry) for source in statement.inputs]
             masks = [mask for one in inputs for mask in one.masks]
             summed = summed_over(statement, around)

@@ -29,8 +29,8 @@ Substitutes = Mapping[Source, Source | None]  # what is read in place of a buffe
 
 
 def is_settled(problem: Problem) -> bool:
-    """Whether parts of it may be worked out early. A traceback changes the evidence, and a filter needs every bit."""
-    return not problem.maximised and not problem.joint
+    """Whether parts of it may be worked out early. A traceback changes the evidence."""
+    return not problem.maximised
 
 
 def stands_alone(step: Step) -> bool:

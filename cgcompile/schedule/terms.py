@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from cgcompile.etree.nests import Nests
 from cgcompile.etree.tree import Scope, shared_length
-from cgcompile.transforms.factors import Factor, indicator, joint_lengths, product, stays_in_range
-from cgcompile.transforms.problem import Problem, SecondPass, Weights
+from cgcompile.transforms.carrying import Carried
+from cgcompile.transforms.factors import Factor, Weights, indicator, joint_lengths, product, stays_in_range
+from cgcompile.transforms.problem import Problem, SecondPass
 
 # Two limits on a buffer that is filled further out, as powers of the cells that `Allowance.buffer` allows.
 _TINY_POWER = Fraction(1, 2)  # a buffer this small costs little wherever it is, so it goes as far out as it can
@@ -26,6 +28,8 @@ class Term:
 
     Two kinds of term have no inputs. A leaf's value is read from its `lookup`. A `probe` stands for a table of ones,
     which changes no value; its adjoint is the joint posterior of its scope, before that is normalised.
+
+    A term that has a `part` of a belief multiplies that by one other term, and sums over the part's inner variables.
     """
 
     scope: Scope
@@ -34,13 +38,15 @@ class Term:
     strict: bool = False  # the evidence on `variable` is applied here, by narrowing its loop
     lookup: Factor | None = None
     probe: bool = False
+    part: Carried | None = None
     loops: Scope = ()  # outermost first
     depth: int = 0  # its fill depth: how many of those loops it shares with the term that reads it
 
     @property
     def buffer(self) -> Scope:
         """The variables that index its buffer."""
-        return tuple(variable for variable in self.loops[self.depth :] if variable != self.variable)
+        summed = self.part.inner if self.part else (self.variable,)
+        return tuple(variable for variable in self.loops[self.depth :] if variable not in summed)
 
     @property
     def terms(self) -> list[Term]:
@@ -104,19 +110,39 @@ class _Builder:
             term.depth = self._hoisted(nodes[parent].loops, term.scope, nests.depth[node], 0, enclosing[parent])
             enclosing[node] = (*(depth for depth in enclosing[parent] if depth < term.depth), term.depth)
         hung: dict[int | None, list[Operand]] = defaultdict(list)
-        constants: list[Factor | Weights] = [*problem.factors, *problem.weights]
-        for constant in constants:
-            hung[tree.home(constant.scope)].append(constant)
-        ends = [Term(leaf.lookup.scope, (), leaf.variable, True, leaf.lookup) for leaf in problem.leaves]
-        for end in ends + ([Term(problem.joint, probe=True)] if problem.joint else []):
-            home = tree.home(end.scope)
-            hung[home].append(self._place(end, nodes[home].loops, enclosing[home]))
+        operands: list[Operand] = [*problem.factors, *problem.weights]
+        operands += [part.before for part in problem.parts if not part.inner]
+        operands += [Term(leaf.lookup.scope, (), leaf.variable, True, leaf.lookup) for leaf in problem.leaves]
+        operands += [Term(scope, probe=True) for scope in problem.probed]
+        for part in (part for part in problem.parts if part.inner):
+            touching = [operand for operand in operands if not set(operand.scope).isdisjoint(part.inner)]
+            operands = [operand for operand in operands if operand not in touching] + [self._of_part(part, touching)]
+        for operand in operands:
+            home = tree.home(operand.scope)
+            if isinstance(operand, Term) and not operand.part:
+                self._place(operand, nodes[home].loops, enclosing[home])
+            hung[home].append(operand)
         for home, term in nodes.items():
             operands = self._merge_constants(term, hung[home]) + [nodes[child] for child in tree.children[home]]
             # A posterior is read from an input's value and adjoint, so a wanted node needs an input that has both.
             most = 1 if home in self.wanted and not any(isinstance(operand, Term) for operand in operands) else 2
-            term.inputs = self._pair_up(operands, most, term.loops, enclosing[home])
+            place = partial(self._place, outer=term.loops, enclosing=enclosing[home])
+            term.inputs = self._pair_up(operands, most, term.loops, place)
         return nodes[None]
+
+    def _of_part(self, part: Carried, operands: list[Operand]) -> Term:
+        """The term that sums out a part's inner variables. It and all below it are filled outside all loops."""
+
+        def placed(term: Term) -> Term:
+            term.loops = term.scope if term.variable is None else (*term.scope, term.variable)
+            return term
+
+        gates = [indicator(v, self.problem.sizes[v]) for v in part.inner if v in self.problem.observable]
+        operands = [placed(one) if isinstance(one, Term) else one for one in (*operands, *gates)]
+        scope = tuple(variable for variable in part.after if any(variable in one.scope for one in operands))
+        weighing = placed(Term(scope, self._pair_up(operands, 2, part.after, placed)))
+        outer = tuple(variable for variable in part.after if variable not in part.inner)
+        return Term(outer, (part.before, weighing), part=part, loops=(*outer, *part.inner))
 
     def _hoisted(self, outer: Scope, scope: Scope, deepest: int, shared: int, enclosing: Scope) -> int:
         """The fill depth for a term over `scope`: `deepest`, or a shallower one if the allowance covers its buffer.
@@ -179,14 +205,16 @@ class _Builder:
         small = cells <= min(max(apart, self.allowance.table), self.problem.most_table_cells)
         return small and stays_in_range([first, second], self.problem.smallest)
 
-    def _pair_up(self, operands: list[Operand], most: int, outer: Scope, enclosing: Scope) -> tuple[Operand, ...]:
+    def _pair_up(
+        self, operands: list[Operand], most: int, outer: Scope, place: Callable[[Term], Term]
+    ) -> tuple[Operand, ...]:
         """Multiply the pairs with the fewest joint cells first, until `most` operands are left."""
 
         def joined(pair: Sequence[Operand]) -> Scope:
             return tuple(variable for variable in outer if variable in pair[0].scope or variable in pair[1].scope)
 
         def join(pair: tuple[Operand, ...]) -> Term:
-            return self._place(Term(joined(pair), pair), outer, enclosing)
+            return place(Term(joined(pair), pair))
 
         # Operands with the same scope are joined first, since their product is no larger than either.
         spare = len(operands) - most

@@ -8,7 +8,7 @@ from cgcompile.schedule.language import Buffer, Clear, Loop, Schedule, Statement
 
 def results_of(schedule: Schedule) -> list[Buffer]:
     """The buffers that a schedule's caller reads."""
-    return [schedule.answer, *schedule.tallies.values(), *filter(None, [schedule.joint])]
+    return [schedule.answer, *schedule.tallies.values(), *schedule.belief.values()]
 
 
 def tidy(steps: Sequence[Step], results: set[Buffer]) -> tuple[tuple[Step, ...], set[Buffer]]:
@@ -44,7 +44,7 @@ def _with_clears(steps: Sequence[Step], depth: int) -> tuple[tuple[Step, ...], d
             result += [Clear(out) for out in inside if out.depth == depth and out not in written]
             written |= {out: None for out in inside if out.depth <= depth}
             step = replace(step, body=body)
-        elif isinstance(step, Statement):
+        elif isinstance(step, Statement) and not step.in_place:
             if step.out.depth == depth and step.out not in written:
                 if set(step.out.axes).issubset(step.loops):
                     step = replace(step, clears=True)

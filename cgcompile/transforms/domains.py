@@ -38,7 +38,7 @@ class Domains:
             return cls(tuple(kept), frozenset(job.required))
         for variable in (*step.previous, *step.current):  # a belief has a cell for every joint state
             kept[variable] = tuple(range(network.sizes[variable]))
-        return cls(tuple(kept), frozenset({*job.required, step.started}.difference(step.current)))
+        return cls(tuple(kept), frozenset({*job.required, step.started}))
 
 
 def _supported_states(network: Network) -> tuple[Scope, ...]:

@@ -52,6 +52,18 @@ class Factor:
         return self.values.transpose(own).reshape([lengths.get(axis, 1) for axis in axes])
 
 
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A factor that arrives at run time: a soft input's likelihoods, or a part of a filter's belief."""
+
+    axes: Scope
+
+    @property
+    def scope(self) -> Scope:
+        """The axes that are variables."""
+        return tuple(axis for axis in self.axes if axis >= 0)
+
+
 def joint_lengths(factors: Sequence[Factor]) -> dict[int, int]:
     """The length of every axis of `factors`: keys first, and the largest factor's variables last."""
     lengths: dict[int, int] = {}

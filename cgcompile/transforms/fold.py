@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import math
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +16,12 @@ from cgcompile.transforms.factors import (
     stays_in_range,
     without_idle_axes,
 )
+from cgcompile.transforms.inner import with_inner_variables
 from cgcompile.transforms.problem import Leaf, Problem
 
 _MOST_HOLDERS = 12  # a variable in more tables than this is unlikely to fold, and slow to test each time one changes
 _MOST_JOINED = 2  # folding a variable with this few neighbours only puts one edge in place of a path through it
+_MOST_ABSORBED = 128  # entries; a binary fault with two sensors of three states has as many
 
 
 def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
@@ -32,8 +35,9 @@ def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
     for serial, factor in factors.items():
         for variable in factor.scope:
             holders[variable].add(serial)
-    # A variable must keep its loop if weights, the joint posterior or a leaf depend on it.
-    pinned = {*problem.joint, *(variable for weights in problem.weights for variable in weights.scope)}
+    # A variable must keep its loop if weights, a belief or a leaf depend on it.
+    pinned = {variable for weights in problem.weights for variable in weights.scope}
+    pinned |= {variable for part in problem.parts for variable in (*part.before.scope, *part.after)}
     wanted = set(problem.wanted)
     serials = itertools.count(len(factors))
     removed = list(problem.removed)
@@ -81,7 +85,26 @@ def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
                 leaves.append(Leaf(variable, lookup))
                 pinned.update(scope)
     kept = tuple(factor for factor in factors.values() if factor.axes or factor.values != 1)
-    return replace(problem, variables=tuple(holders), factors=kept, leaves=tuple(leaves), removed=tuple(removed))
+    folded = replace(problem, variables=tuple(holders), factors=kept, leaves=tuple(leaves), removed=tuple(removed))
+    return with_inner_variables(_with_tables_absorbed(folded)) if problem.parts else folded
+
+
+def _with_tables_absorbed(problem: Problem) -> Problem:
+    """Multiply each table into one that has all its variables, where that stays small. A filter has many such."""
+    kept: list[Factor] = []
+    holders = defaultdict(list)  # for each variable, the places in `kept` of the tables that have it
+    for factor in sorted(problem.factors, key=lambda factor: -len(factor.scope)):
+        for place in holders[factor.scope[0]] if factor.scope else ():
+            both = [kept[place], factor]
+            is_small = math.prod(joint_lengths(both).values()) <= _MOST_ABSORBED
+            if is_small and set(factor.scope).issubset(kept[place].scope) and stays_in_range(both, problem.smallest):
+                kept[place] = product(both)
+                break
+        else:
+            for variable in factor.scope:
+                holders[variable].append(len(kept))
+            kept.append(factor)
+    return replace(problem, factors=tuple(kept))
 
 
 def _folded_cells(problem: Problem, variable: int, own: list[Factor], allowance: int) -> int | None:

@@ -14,8 +14,9 @@ from cgcompile.etree.tree import Graph, Scope
 from cgcompile.model import limits
 from cgcompile.model.job import Job
 from cgcompile.model.network import Table
+from cgcompile.transforms.carrying import Carried, carry
 from cgcompile.transforms.domains import Domains
-from cgcompile.transforms.factors import Factor, key, storable, without_idle_axes
+from cgcompile.transforms.factors import Factor, Weights, key, storable, without_idle_axes
 from cgcompile.transforms.unlikely import least_probabilities, priors_apart, split_prior
 
 
@@ -25,18 +26,6 @@ class SecondPass(Enum):
     NONE = auto()
     REVERSE = auto()  # derivatives, which give the wanted variables' posteriors
     TRACEBACK = auto()  # the wanted variables are maximised, and their best states are then picked
-
-
-@dataclass(frozen=True, eq=False)
-class Weights:
-    """A factor that arrives at run time: a soft input's likelihoods, or a filter's belief."""
-
-    axes: Scope
-
-    @property
-    def scope(self) -> Scope:
-        """The axes that are variables."""
-        return tuple(axis for axis in self.axes if axis >= 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +48,13 @@ class Problem:
     sizes: Scope  # kept states, by variable of the factored network
     variables: Scope
     factors: tuple[Factor, ...]
-    weights: tuple[Weights, ...]
+    weights: tuple[Weights, ...]  # of the soft inputs
     observable: frozenset[int]  # optional inputs
     wanted: Scope  # variables whose posterior or best state is asked for
     smallest: float  # the least entry, other than zero, that a table made by the compiler may have
     most_table_cells: float  # the most cells that such a table may have
     leaves: tuple[Leaf, ...] = ()
-    joint: Scope = ()  # variables whose joint posterior is asked for
+    parts: tuple[Carried, ...] = ()  # of a filter's belief
     removed: Scope = ()  # variables with no node, in an order in which they could be eliminated first
     priors: tuple[Factor, ...] = ()  # each has one key, and multiplies the answer after the pass
     exponent: int = 0
@@ -83,33 +72,47 @@ class Problem:
         """What the etree must fit."""
         scopes = [factor.scope for factor in (*self.factors, *(leaf.lookup for leaf in self.leaves))]
         scopes += [weights.scope for weights in self.weights]
-        return Graph(self.variables, self.sizes, (*scopes, self.joint), self.maximised)
+        scopes += [scope for part in self.parts for scope in (part.before.scope, Weights(part.after).scope)]
+        if inner := {variable for part in self.parts for variable in part.inner}:
+            scopes = [tuple(variable for variable in scope if variable not in inner) for scope in scopes]
+        return Graph(self.variables, self.sizes, tuple(scopes), self.maximised)
+
+    @property
+    def probed(self) -> list[Scope]:
+        """The variables of each part whose joint posterior is not there anyway, as a tally or in place."""
+        tallied = {(variable,) for variable in self.wanted}
+        return [
+            part.after for part in self.parts if not part.inner and part.after[0] >= 0 and part.after not in tallied
+        ]
 
 
 def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: SecondPass) -> Problem:
     """The problem of `query`, without the variables and states that cannot affect it."""
     network, step = job.whole, job.transition
-    carried = (*step.previous, *step.current) if step else ()
+    smallest = NUMBERS[job.number].smallest
+    tables, parts, gone = carry(job, domains, smallest) if step else (list(network.tables), (), set[int]())
+    carried = [axis if axis >= 0 else key(axis) for part in parts for axis in (*part.before.axes, *part.after)]
     as_given = job.order is not None  # the user's order names every variable, so none is dropped
-    tables = list(network.tables)
+    weighed: dict[int, Scope] = {variable: (variable,) for variable in job.soft}
+    if not as_given and set(wanted).isdisjoint(job.sensors):
+        weighed |= _parents_of_sensors(job, domains, tables)
+        gone |= {sensor for sensor in job.sensors if weighed[sensor] != (sensor,)}
     relevant = set(range(len(network.variables)))
     removed = []
     if network.conditional and not as_given:
         relevant = network.ancestors([*job.inputs, *wanted, *carried])
         removed = _children_first([table for table in tables if table.scope[-1] not in relevant])
+        relevant -= gone
         tables = [table for table in tables if table.scope[-1] in relevant]
-    single = (
-        set()
-        if as_given
-        else {variable for variable in relevant if domains.sizes[variable] == 1} - {*job.soft, *carried}
-    )
+    pinned = {*carried, *(variable for scope in weighed.values() for variable in scope)}
+    single = set() if as_given else {variable for variable in relevant if domains.sizes[variable] == 1} - pinned
     bounded = network.conditional and not job.soft and not step
     maximised = wanted if second_pass is SecondPass.TRACEBACK else ()
     least = least_probabilities(network, {*job.inputs, *maximised}, wanted) if bounded else (-math.inf, -math.inf)
     apart: set[int] = set()
     if bounded and not as_given and not maximised:
         apart, least = priors_apart(job, domains, wanted, least)
-    factors, priors, exponent, smallest = [], [], 0, NUMBERS[job.number].smallest
+    factors, priors, exponent = [], [], 0
     for table in tables:
         values = np.asarray(table.values[np.ix_(*(domains.kept[variable] for variable in table.scope))])
         shift = math.ceil(math.log2(values.max())) if not network.conditional and values.any() else 0
@@ -130,22 +133,28 @@ def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: Sec
         sizes=domains.sizes,
         variables=variables,
         factors=tuple(factors),
-        weights=tuple(Weights((key(v) if v in domains.indexed else v,)) for v in job.soft),
+        weights=tuple(Weights(tuple(key(v) if v in domains.indexed else v for v in own)) for own in weighed.values()),
         observable=frozenset(job.inputs).intersection(variables) - apart,
         wanted=wanted,
         smallest=smallest,
         most_table_cells=_most_table_cells(job),
-        removed=(*removed, *sorted(single - domains.indexed)),
+        parts=parts,
+        removed=(*removed, *sorted(gone), *sorted(single - domains.indexed)),
         priors=tuple(priors),
         exponent=exponent,
         least=least[0],
         least_joint=least[1],
     )
-    if step:
-        return replace(problem, weights=(*problem.weights, Weights(step.previous)), joint=step.current)
     if not network.conditional:
         return replace(problem, growth=sum(math.log2(domains.sizes[v]) for v in set(variables) - problem.maximised))
     return problem
+
+
+def _parents_of_sensors(job: Job, domains: Domains, tables: list[Table]) -> dict[int, Scope]:
+    """A sensor only copies its parents, so its likelihoods can weigh those, and it needs no loop of its own."""
+    families = [table.scope for table in tables if job.whole.conditional and table.scope[-1] in job.sensors]
+    cells = {scope: math.prod(domains.sizes[parent] for parent in scope[:-1]) for scope in families}
+    return {scope[-1]: scope[:-1] for scope in families if cells[scope] == domains.sizes[scope[-1]]}
 
 
 def _most_table_cells(job: Job) -> float:

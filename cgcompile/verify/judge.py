@@ -14,7 +14,7 @@ from cgcompile.model.network import Floats
 from cgcompile.reference import eliminator
 from cgcompile.reference.algorithm_p import AlgorithmP
 from cgcompile.reference.long_run import after_many_steps
-from cgcompile.reference.unroll import filtered
+from cgcompile.verify.history import History
 from cgcompile.verify.protocol import BAD_BELIEF, BAD_EVIDENCE, IMPOSSIBLE, OK, Reply, Request
 from cgcompile.verify.readings import Trial
 
@@ -43,8 +43,7 @@ class Judge:
         self.max_error = self.max_log10_error = 0.0
         self._outputs = [self.network.variables[variable].name for variable in self.job.outputs]
         self._scores: dict[tuple[int, tuple[tuple[str, str], ...]], float] = {}
-        self._readings: list[eliminator.Evidence] = []  # those that a filter has taken
-        self._log10_readings = 0.0
+        self._history = History(model, self._outputs) if self.job.transition else None
         self._expected = [self._expect(request) for request in requests]
         self.impossible = len(
             {one.number for one, right in zip(requests, self._expected, strict=True) if right.status == IMPOSSIBLE}
@@ -52,19 +51,20 @@ class Judge:
 
     def _expect(self, request: Request) -> _Expected:
         query, evidence = request.query, request.case.evidence
-        if request.case.restart:
-            self._readings, self._log10_readings = [], 0.0
+        if self._history and request.case.restart:
+            self._history.restart()
         if request.case.flaw:
             return _Expected(BAD_BELIEF if request.case.flaw == "foreign belief" else BAD_EVIDENCE)
         if query not in self.job.queries:
             return _Expected(OK)
         try:
-            if self.job.transition and request.case.steps > 1:
+            if self._history and request.case.steps > 1:
                 return _Expected(
-                    OK, None, after_many_steps(self.job.transition, evidence, request.case.steps, self._outputs)
+                    OK, None, after_many_steps(self._history.start, evidence, request.case.steps, self._outputs)
                 )
-            if self.job.transition:
-                return self._step(self.job.transition.before, evidence)
+            if self._history:
+                answer = self._history.step(evidence)
+                return _Expected(OK, answer.log10_pe, answer.posteriors, self._history.log10_total)
             if query in ("mpe", "map"):
                 return _Expected(OK, eliminator.best(self.network, evidence, self._outputs if query == "map" else None))
             answer = eliminator.infer(self.network, evidence, self._outputs if query == "posteriors" else ())
@@ -72,12 +72,10 @@ class Judge:
         except ImpossibleEvidence:
             return _Expected(IMPOSSIBLE)
 
-    def _step(self, before: dict[int, int], evidence: eliminator.Evidence) -> _Expected:
-        answer = filtered(self.network, before, [*self._readings, evidence], self._outputs)
-        expected = _Expected(OK, answer.log10_pe - self._log10_readings, answer.posteriors, answer.log10_pe)
-        self._readings.append(evidence)
-        self._log10_readings = answer.log10_pe
-        return expected
+    @property
+    def approximation_errors(self) -> list[float]:
+        """For each posterior of a filter with clusters, how far it is from the exact one, where that could be run."""
+        return self._history.errors if self._history else []
 
     @cached_property
     def by_algorithm_p(self) -> dict[int, float]:
@@ -177,7 +175,9 @@ class Judge:
         network = self.network
         names = {name: network.variables[network.index[name]].states for name in reply.states}
         states = {name: names[name][state] for name, state in reply.states.items() if state < len(names[name])}
-        if len(states) < len(names) or set(states) != set(self._outputs if request.query == "map" else network.index):
+        if len(states) < len(names) or set(states) != set(
+            self._outputs if request.query == "map" else list(network.index)[: len(network.discrete)]
+        ):
             yield "the explanation does not give one state to each of its variables"
             return
         key = request.number, tuple(states.items())

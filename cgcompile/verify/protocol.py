@@ -13,6 +13,7 @@ from cgcompile.host.evidence import Call
 from cgcompile.queries import QUERIES
 from cgcompile.verify.boards import Board, Clock
 from cgcompile.verify.cases import Case
+from cgcompile.verify.observations import LOG_LIKELIHOOD, Observation, observations
 from cgcompile.verify.readings import trials
 
 OK, IMPOSSIBLE, BAD_EVIDENCE, BAD_BELIEF = "OK", "IMPOSSIBLE", "BAD_EVIDENCE", "BAD_BELIEF"
@@ -21,7 +22,9 @@ _REQUESTS = {query: code for code, query in enumerate((*QUERIES, "self_test"), s
 _POISONS = (0xFF, 0x7F, 0xA5, 0x3F)  # as floats: NaN, huge, negative, and plausible
 _SIZES = struct.Struct("<2I")
 _REPORT = struct.Struct("<6I")
-_STEP = struct.Struct("<I2B")
+_STEP = struct.Struct("<I3B")
+_OBSERVATION = struct.Struct("<BI")
+_SPOILED_BY_OBSERVING = ("large likelihood", "small likelihood", "no readings")  # flaws
 _MANTISSA = {"f64": "<f8", "f32": "<f4", "int": "<u4"}
 
 
@@ -48,6 +51,7 @@ class Reply:
     log10_total: float = -math.inf  # of a filter's readings so far; its log10_p is given the earlier ones
     posteriors: dict[str, list[float]] = field(default_factory=dict)
     states: dict[str, int] = field(default_factory=dict)  # each explained variable's state number
+    earlier: dict[str, int] = field(default_factory=dict)  # the most that each kind of call before this one took
     bits: bytes = field(default=b"", repr=False)  # the answer as the C wrote it
 
 
@@ -70,18 +74,22 @@ class Protocol:
         self._scaled = np.dtype([("mantissa", _MANTISSA[self.job.number]), ("exponent", "<i4")])
         self._total = np.dtype([("mantissa", "<u8"), ("exponent", "<i8")])
         call = Call(signature, 0)
-        self._shifts = []  # the power of two that each request's likelihoods were divided by
+        self._earlier: list[list[str]] = []  # for each request, the kinds of call that are reported before its own
         self.trials = trials(signature)
         parts = [trial.readings.tobytes() for trial in self.trials]
         self._constants = struct.Struct(f"<{sum(len(trial.readings) for trial in self.trials)}I")
         for position, request in enumerate(requests):
-            self._shifts.append(call.load(request.case.evidence))
+            case, calls = request.case, self._observations(request.case)
+            call.load({name: given for name, given in case.evidence.items() if name not in calls})
             poison = _POISONS[(position + position // len(_POISONS)) % len(_POISONS)]
-            parts += [bytes([_REQUESTS[request.query], poison]), self._evidence(call, request.case)]
+            parts += [bytes([_REQUESTS[request.query], poison]), self._evidence(call, case)]
+            made = [one for own in calls.values() for one in own if case.flaw not in _SPOILED_BY_OBSERVING]
+            parts.append(struct.pack("<I", len(made)))
+            parts += [_OBSERVATION.pack(one.function, one.constant) + one.number.tobytes() for one in made]
+            self._earlier.append(["log_likelihood" if one.function == LOG_LIKELIHOOD else "reading" for one in made])
             if request.query == "filter":
-                parts.append(
-                    _STEP.pack(request.case.steps, request.case.restart, request.case.flaw == "foreign belief")
-                )
+                parts.append(_STEP.pack(case.steps, case.restart, case.reboots, case.flaw == "foreign belief"))
+                self._earlier[-1] += ["save_belief", "load_belief"] * case.reboots
         self.stream = b"".join(parts) + b"\0"
 
     def harness(self, board: Board | None = None, stack_room: int = 0) -> str:
@@ -91,20 +99,36 @@ class Protocol:
         record["trials"] = self.trials
         return render("verify/harness.c.j2", self.signature, **record)
 
+    def _observations(self, case: Case) -> dict[str, list[Observation]]:
+        calls = dict(observations(self.signature, case.evidence))
+        if case.flaw == "no number":
+            name, nan = (
+                self.job.network.variables[self.job.inputs[case.place]].name,
+                self.signature.number.mantissa.kind("nan"),
+            )
+            calls[name] = [Observation(LOG_LIKELIHOOD + 1, case.place << 16, nan)]
+        return calls
+
+    def _weights(self, call: Call) -> tuple[np.ndarray, dict[str, object]]:
+        """The likelihoods as the evidence holds them, and one of those with each flaw."""
+        mantissas, exponents = call.mantissas, call.exponents
+        if self.job.transition:
+            whole = np.ldexp(mantissas, 64).astype(np.uint64)
+            weights = np.rec.fromarrays([whole >> 32, whole & 0xFFFFFFFF, exponents - 64], formats="<u4,<u4,<i4")
+            return weights, {"large likelihood": (2**31, 0, 2**30), "small likelihood": (1, 0, 0)}
+        if self.job.number == "int":
+            weights = np.rec.fromarrays([np.ldexp(mantissas, 32), exponents - 32], dtype=self._scaled)
+            return weights, {"large likelihood": (1, 2**30), "small likelihood": (1, -(2**30))}
+        weights = np.rec.fromarrays([mantissas, exponents], dtype=self._scaled)
+        return weights, {"large likelihood": (math.inf, 0), "small likelihood": (-1.0, 0)}
+
     def _evidence(self, call: Call, case: Case) -> bytes:
         job = self.job
         codes = np.array(call.codes.tolist() or [0], dtype=self._code)
         if case.flaw in ("next code", "largest code", "missing"):
             beyond = job.network.sizes[job.inputs[case.place]] + 1
             codes[case.place] = {"next code": beyond, "missing": 0}.get(case.flaw, np.iinfo(self._code).max)
-        if job.number == "int":
-            mantissas, exponents = np.frexp(call.likelihoods)
-            likelihoods = np.empty(len(mantissas), self._scaled)
-            likelihoods["mantissa"], likelihoods["exponent"] = np.ldexp(mantissas, 32), exponents - 32
-            flawed: dict[str, object] = {"large likelihood": (1, 2**14), "small likelihood": (1, -(2**14))}
-        else:
-            likelihoods = call.likelihoods.astype(_MANTISSA[job.number])
-            flawed = {"large likelihood": math.inf, "small likelihood": -1.0}
+        likelihoods, flawed = self._weights(call)
         weighted = bytes(call.weighted)
         if case.flaw in flawed:
             likelihoods[case.place], weighted = flawed[case.flaw], b"\1" * len(weighted)
@@ -130,10 +154,15 @@ class Protocol:
             return Run(())
         constants, stream = self._constants.unpack_from(stream), stream[self._constants.size :]
         overhead = clock.count(*_REPORT.unpack_from(stream, _SIZES.size)[1:3]) - clock.empty_call if clock else 0
-        replies, total_shift = [], 0
-        for request, shift in zip(self.requests, self._shifts, strict=True):
-            if at + _REPORT.size > len(stream):
+        replies = []
+        for request, kinds in zip(self.requests, self._earlier, strict=True):
+            if at + _REPORT.size * (len(kinds) + 1) > len(stream):
                 break
+            earlier, deepest = dict[str, int](), 0
+            for kind in kinds:
+                stack, coarse, fine, *_ = _REPORT.unpack_from(stream, at)
+                earlier[kind] = max(earlier.get(kind, 0), clock.count(coarse, fine) - overhead if clock else 0)
+                at, deepest = at + _REPORT.size, max(deepest, stack)
             stack, coarse, fine, code, in_bounds, untouched = _REPORT.unpack_from(stream, at)
             status = _STATUSES.get(code, f"status {code}")
             start = at + _REPORT.size
@@ -141,15 +170,15 @@ class Protocol:
             if at > len(stream):
                 break
             count = clock.count(coarse, fine) - overhead if clock else 0
-            reply = Reply(request.query, status, count, stack, bool(in_bounds), bool(untouched), bits=stream[start:at])
-            total_shift = (0 if request.case.restart else total_shift) + (shift if reply.bits else 0)
-            replies.append(self._answered(reply, shift, total_shift) if reply.bits else reply)
+            reply = Reply(request.query, status, count, max(stack, deepest), bool(in_bounds), bool(untouched))
+            reply = replace(reply, earlier=earlier, bits=stream[start:at])
+            replies.append(self._answered(reply) if reply.bits else reply)
         return Run(tuple(replies), constants, *_SIZES.unpack_from(stream))
 
-    def _answered(self, reply: Reply, shift: int, total_shift: int) -> Reply:
+    def _answered(self, reply: Reply) -> Reply:
         """`reply` with the answer that its bits hold."""
         signature, network = self.signature, self.job.network
-        reply = replace(reply, log10_p=_log10(reply.bits, self._scaled, shift))
+        reply = replace(reply, log10_p=_log10(reply.bits, self._scaled))
         rest = reply.bits[self._scaled.itemsize :]
         if reply.query == "pe":
             return reply
@@ -157,7 +186,7 @@ class Protocol:
             codes = zip(signature.variables, np.frombuffer(rest, self._code).tolist(), strict=False)
             return replace(reply, states={network.variables[v].name: code - 1 for v, code in codes if code})
         if reply.query == "filter":
-            reply = replace(reply, log10_total=_log10(rest[-self._total.itemsize :], self._total, total_shift))
+            reply = replace(reply, log10_total=_log10(rest[-self._total.itemsize :], self._total))
         kind, one = (self._scaled["mantissa"], 1) if signature.number.is_real else (np.dtype("<i4"), 2**30)
         values = (np.frombuffer(rest, kind, signature.posterior_count) / one).tolist()
         starts = signature.posterior_starts.items()
@@ -166,6 +195,6 @@ class Protocol:
         )
 
 
-def _log10(bits: bytes, scaled: np.dtype[np.void], shift: int) -> float:
+def _log10(bits: bytes, scaled: np.dtype[np.void]) -> float:
     mantissa, exponent = np.frombuffer(bits, scaled, 1)[0].item()
-    return math.log10(mantissa) + (exponent + shift) * math.log10(2) if mantissa > 0 else math.nan
+    return math.log10(mantissa) + exponent * math.log10(2) if mantissa > 0 else math.nan

@@ -1,9 +1,11 @@
 """`verify`: run a model on the host and on its chip, judge the answers, and measure."""
 
 import contextlib
+import statistics
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from cgcompile.verify.chip import Chip
 from cgcompile.verify.judge import Judge
 from cgcompile.verify.native import run_on_host
 from cgcompile.verify.objects import broken_promises
+from cgcompile.verify.observations import as_passed
 from cgcompile.verify.protocol import Protocol, Reply, Request, Run
 
 _FORCED_SHARE = 4  # one case in this many runs again with the rerun forced
@@ -36,6 +39,9 @@ class Verification:
     tolerance: float
     max_error: float  # of a posterior
     max_log10_error: float
+    approximate: bool  # whether the errors above are against the same clusters, and not against the exact filter
+    approximation_error: float | None  # the most that a posterior then differs from the exact one, where that is known
+    mean_approximation_error: float | None
     planned_flash_bytes: int
     planned_ram_bytes: int
     planned_stack_bytes: int
@@ -76,6 +82,7 @@ def verify(
         _require_required(model, chosen)
     if not chosen:
         raise OptionError("cases must be at least 1")
+    chosen, runs = ([as_passed(model.signature, case) for case in own] for own in (chosen, runs))
     requests = _requests(model, chosen) + [Request("self_test", 0, Case({}))] * job.options.self_test
     protocol = Protocol(model.signature, requests)
     # Only the host is fast enough for the long runs. A filter's chip must give the host's bits, so they speak for it.
@@ -139,9 +146,9 @@ def _given(evidence: Iterable[Evidence]) -> list[Case]:
 
 def _require_required(model: Model, cases: Sequence[Case]) -> None:
     for number, case in enumerate(cases):
-        for variable in model.job.required:
+        for variable in (*model.job.required, *model.job.required_sensors):
             name = model.network.variables[variable].name
-            if not isinstance(case.evidence.get(name), str):
+            if not isinstance(case.evidence.get(name), str if variable in model.job.required else Real):
                 raise EvidenceError(f"case {number}: required input {name!r} is missing")
 
 
@@ -168,6 +175,9 @@ def _summary(model: Model, cases: Sequence[Case], judge: Judge) -> Verification:
         tolerance=judge.tolerance,
         max_error=judge.max_error,
         max_log10_error=judge.max_log10_error,
+        approximate=model.report.approximate,
+        approximation_error=max(judge.approximation_errors, default=None),
+        mean_approximation_error=statistics.fmean(judge.approximation_errors) if judge.approximation_errors else None,
         planned_flash_bytes=model.report.flash_bytes,
         planned_ram_bytes=model.report.ram_bytes,
         planned_stack_bytes=model.report.stack_bytes,
@@ -190,16 +200,10 @@ def _measured(
     ]
     if as_planned:
         limits.append(("flash", flash_bytes, "bytes", "the plan's", report.flash_bytes))
-        limits += [
-            (
-                query,
-                worst.get(query, 0),
-                "cycles" if avr else "instructions",
-                "the plan's",
-                figures["worst_instructions"],
-            )
-            for query, figures in report.queries.items()
-        ]
+        times = {query: figures["worst_instructions"] for query, figures in report.queries.items()}
+        times["reading"] = report.reading_instructions
+        unit = "cycles" if avr else "instructions"
+        limits += [(call, worst.get(call, 0), unit, "the plan's", limit) for call, limit in times.items()]
     excess = [
         f"{what} measures {size:,} {unit}, which is over {whose} {limit:,}"
         for what, size, unit, whose, limit in limits
@@ -224,5 +228,6 @@ def _measured(
 def _longest(replies: Sequence[Reply]) -> dict[str, int]:
     counts: dict[str, int] = {}
     for reply in replies:
-        counts[reply.query] = max(counts.get(reply.query, 0), reply.count)
+        for call, count in {reply.query: reply.count, **reply.earlier}.items():
+            counts[call] = max(counts.get(call, 0), count)
     return counts
