@@ -30,3 +30,4 @@ endfunction()
 
 add_firmware(diagnose cortex-m4f)
 add_firmware(filter cortex-m0)
+add_firmware(monitor cortex-m4f)

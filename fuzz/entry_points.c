@@ -80,13 +80,32 @@ static bool names_state(fuzzed_constant_t constant, unsigned role)
 }
 
 #if HAS_SOFT
-static bool is_likelihood(fuzzed_likelihood_t likelihood)
+static inline bool is_likelihood(fuzzed_likelihood_t likelihood)
 {
 #if IS_INT
     return (likelihood.exponent >= -16383) && (likelihood.exponent <= 16383);
 #else
     return isfinite(likelihood) && (likelihood >= 0);
 #endif
+}
+
+/* One input's weights: each is a number within reach, and unless all are zero, one is not tiny. */
+static bool are_weights(const fuzzed_weight_t weights[], size_t count)
+{
+    bool good = true, some = false, large = false;
+    for (const fuzzed_weight_t *weight = weights; weight != weights + count; weight++) {
+#if HAS_FILTER
+        const bool counts = weight->high || weight->low;
+        good &= !counts || (weight->high >> 31);
+#else
+        const bool counts = weight->mantissa != 0;
+        good &= isfinite((double)weight->mantissa) && ((double)weight->mantissa >= 0);
+#endif
+        good &= llabs(weight->exponent) <= REACH + 64;
+        some |= counts;
+        large |= counts && (weight->exponent > -REACH / 2);
+    }
+    return good && (large || !some);
 }
 #endif
 
@@ -100,9 +119,7 @@ static bool evidence_is_bad(void)
 #if HAS_SOFT
     for (size_t v = 0, soft = 0, start = 0; v != FUZZED_INPUT_COUNT; v++) {
         if (shape[v].roles & SOFT) {
-            for (size_t i = 0; evidence.weighted[soft] && (i < shape[v].states); i++) {
-                bad |= !is_likelihood(evidence.likelihood[start + i]);
-            }
+            bad |= evidence.weighted[soft] && !are_weights(&evidence.likelihood[start], shape[v].states);
             soft++;
             start += shape[v].states;
         }
@@ -209,6 +226,44 @@ static void start_belief(void)
     fuzzed_init(&belief);
     belief_is_sound = true;
 }
+
+/* Save the belief, perhaps damage or cut the bytes, and load them. */
+static void reload(void)
+{
+    const fuzzed_belief_t before = belief;
+    uint8_t whole[FUZZED_BELIEF_BYTES];
+    fuzzed_save_belief(&belief, whole);
+    const size_t harm = below(4), size = (harm == 1) ? below(sizeof whole) : sizeof whole;
+    if (harm == 2) {
+        damage(whole, sizeof whole);
+    }
+    uint8_t *const bytes = memcpy(malloc(size + !size), whole, size); /* so that reading past its end is caught */
+    const fuzzed_status_t status = fuzzed_load_belief(&belief, bytes, size);
+    free(bytes);
+    REQUIRE((status == FUZZED_OK) || ((status == FUZZED_BAD_BELIEF) && SAME_BYTES(belief, before)));
+    REQUIRE(!belief_is_sound || (harm == 1) || (harm == 2) || ((status == FUZZED_OK) && SAME_BYTES(belief, before)));
+    belief_is_sound |= status == FUZZED_OK;
+}
+
+/* Each carried variable is certain of some state, and then perhaps the list is damaged. */
+static void start_from_marginals(void)
+{
+    const fuzzed_belief_t before = belief;
+    fuzzed_marginal_t marginals[FUZZED_VARIABLE_COUNT];
+    size_t count = 0;
+    for (size_t v = 0; v != FUZZED_VARIABLE_COUNT; v++) {
+        if (shape[v].roles & CARRIED) {
+            marginals[count++] = (fuzzed_marginal_t){constant_of(v, below(shape[v].states)), FUZZED_PROBABILITY(1)};
+        }
+    }
+    const bool harmed = below(2);
+    if (harmed) {
+        damage(marginals, count * sizeof marginals[0]);
+    }
+    const fuzzed_status_t status = fuzzed_init_from(&belief, marginals, count);
+    REQUIRE((status == FUZZED_OK) || (harmed && (status == FUZZED_BAD_EVIDENCE) && SAME_BYTES(belief, before)));
+    belief_is_sound |= status == FUZZED_OK;
+}
 #else
 #if HAS_MPE
 /* A search that is cut short still writes its result: an explanation, or zeros. */
@@ -290,7 +345,28 @@ static void forget(fuzzed_constant_t constant)
     REQUIRE(observed(FUZZED_VARIABLE_OF(constant)) == 0);
 }
 
-#if HAS_SOFT
+#if HAS_SENSORS
+static void sense(fuzzed_constant_t constant)
+{
+    fuzzed_reading_t reading;
+    TAKE(reading);
+    const fuzzed_status_t status = fuzzed_observe_reading(&evidence, constant, reading);
+    const bool may_be_good = names_state(constant & 0xFFFF0000U, GAUSSIAN) && isfinite((double)reading);
+    REQUIRE((may_be_good && (status == FUZZED_OK)) || ((status == FUZZED_BAD_EVIDENCE) && evidence_is_bad()));
+}
+#endif
+
+#if HAS_LIKELIHOODS
+static void weigh_by_logarithm(fuzzed_constant_t constant)
+{
+    fuzzed_log_likelihood_t logarithm;
+    TAKE(logarithm);
+    const fuzzed_status_t status = fuzzed_observe_log_likelihood(&evidence, constant, logarithm);
+    const double octaves = (double)logarithm / (double)FUZZED_LOG_LIKELIHOOD(1) / log(2);
+    const bool good = names_state(constant, SOFT) && (octaves < REACH);
+    REQUIRE(good ? (status == FUZZED_OK) : ((status == FUZZED_BAD_EVIDENCE) && evidence_is_bad()));
+}
+
 static void weigh(fuzzed_constant_t constant)
 {
     fuzzed_likelihood_t likelihood;
@@ -327,14 +403,18 @@ static void start_evidence(void)
 
 static void act(void)
 {
-    switch (below(16)) {
+    switch (below(20)) {
     case 0: start_evidence(); break;
     case 1: TAKE(evidence); break;
     case 2: damage(&evidence, sizeof evidence); break;
     case 3: forget(take_constant()); break;
     case 4: case 5: case 6: observe(take_constant()); break;
-#if HAS_SOFT
-    case 7: case 8: weigh(take_constant()); break;
+#if HAS_LIKELIHOODS
+    case 7: weigh(take_constant()); break;
+    case 8: weigh_by_logarithm(take_constant()); break;
+#endif
+#if HAS_SENSORS
+    case 13: sense(take_constant()); break;
 #endif
 #if HAS_READINGS
     case 9: convert(); break;
@@ -343,6 +423,8 @@ static void act(void)
     case 10: start_belief(); break;
     case 11: TAKE(belief); belief_is_sound = false; break;
     case 12: damage(&belief, sizeof belief); belief_is_sound = false; break;
+    case 14: reload(); break;
+    case 15: start_from_marginals(); break;
 #endif
     default: ask(); break;
     }

@@ -46,6 +46,10 @@ def random_model(number: int) -> Model:
         "required": names[2 : rng.integers(2, 4)],
         "bounds": {names[1]: np.sort(rng.normal(0, 100, len(named[1].states) + 1)).tolist()},
     }
+    if number % 8 in (0, 5):
+        options["gaussian"] = f"g={names[0]}:" + ",".join(
+            f"{rng.normal()}/{10 ** rng.uniform(-9, 9)}" for _ in named[0].states
+        )
     if number % 5 == 3 and not network.temporal:
         options["space"] = str(rng.choice(["and-or-cached", "and-or", "or-cached", "or"]))
         options |= {"method": "branch-and-bound", "ibound": [None, 1, 2][rng.integers(3)]}
@@ -57,7 +61,13 @@ def write(model: Model, folder: Path) -> None:
     model.write(folder)
     job, readings = model.job, converters(model.signature)
     flags = {f"HAS_{query.upper()}": query in job.queries for query in ("pe", "posteriors", "mpe", "map", "filter")}
-    flags |= {"HAS_SOFT": bool(job.soft), "HAS_READINGS": bool(readings), "IS_INT": job.number == "int"}
+    flags |= {
+        "HAS_SOFT": bool(job.soft),
+        "HAS_SENSORS": bool(job.sensors),
+        "HAS_LIKELIHOODS": model.signature.takes_likelihoods,
+        "HAS_READINGS": bool(readings),
+        "IS_INT": job.number == "int",
+    }
     text = (_HERE / "shape.h.j2").read_text(encoding="utf-8")
     template = jinja2.Template(text, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     shape = template.render(flags=flags, signature=model.signature, converters=readings)

@@ -91,7 +91,7 @@ CGC_APART bool cgc_split(cgc_real_t *out, int32_t number)
 {
     uint32_t top = (number < 0) ? (0U - (uint32_t)number) : (uint32_t)number;
     out->negative = number < 0;
-    out->exponent = (number == 0) ? -200 : -32;
+    out->exponent = (number == 0) ? (int32_t)-200 : (int32_t)-32;
     CGC_ROLLED
     while ((top != 0U) && (top < 0x80000000U)) {
         top <<= 1U;
@@ -126,17 +126,20 @@ CGC_APART bool cgc_write_exponential(cgc_weight_t *out, cgc_log_likelihood_t log
     cgc_real_t x;
     const bool finite = cgc_split(&x, logarithm);
     const uint64_t octaves = cgc_top_half_of(x.magnitude, CGC_LOG2_E);
-    const int32_t scale = (x.exponent + 1) - CGC_LOG_LIKELIHOOD_FRACTION_BITS;
+    const int32_t scale = x.exponent + (1 - CGC_LOG_LIKELIHOOD_FRACTION_BITS);
     const int32_t whole = (scale > -34) ? INT32_C(0x40000000) : (int32_t)(uint32_t)cgc_shifted(octaves, scale);
     const uint64_t fraction = cgc_shifted(octaves, scale + 64);
+    bool valid = true;
     if (!finite) {
         cgc_write_weight(out, 0U, 0);
+        valid = x.negative && ((x.magnitude << 1U) == 0U); /* only minus infinity */
     } else if (x.negative) {
         cgc_write_power(out, (fraction == 0U) ? -whole : (-whole - 1), 0U - fraction);
     } else {
         cgc_write_power(out, whole, fraction);
+        valid = whole < CGC_WEIGHT_REACH;
     }
-    return x.negative ? (finite || (x.magnitude == CGC_TOP_OF_64)) : (whole < CGC_WEIGHT_REACH);
+    return valid;
 }
 
 #endif

@@ -22,17 +22,18 @@ CGC_APART void cgc_write_density(cgc_weight_t *out, const CGC_ROM uint64_t norma
     const uint32_t lower = (uint32_t)normal[CGC_NORMAL_REST];
     const int32_t point = cgc_unbiased(upper) + reading->exponent; /* the fraction bits of the fixed point */
     const int32_t lift = cgc_unbiased(lower >> 16U);               /* those that a large mean left no room for */
-    int32_t whole = INT32_MIN;                                     /* until it is found to be within reach */
+    int32_t whole = -2 * CGC_WEIGHT_REACH;                         /* until it is found to be within reach */
     uint64_t fraction = 0U;
     if (point < 0) {
         const uint64_t mean = normal[CGC_NORMAL_MEAN];
         const uint64_t size = cgc_shifted(reading->magnitude, point);
         const bool same_side = reading->negative == ((upper >> 16U) != 0U);
-        const uint64_t distance = same_side ? ((size > mean) ? (size - mean) : (mean - size)) : (size + mean);
+        const uint64_t gap = (size > mean) ? (size - mean) : (mean - size);
+        const uint64_t distance = same_side ? gap : (size + mean);
         if (cgc_shifted(distance, lift - 61) == 0U) {
             /* Near the mean, where a filter adds up small differences, the square has more fraction bits. */
             const uint64_t w = cgc_top_half_of(cgc_shifted(distance, lift), normal[CGC_NORMAL_SLOPE]);
-            const int32_t room = ((uint32_t)(w >> 32U) < 0x00200000U) ? 11 : 3;
+            const int32_t room = ((uint32_t)(w >> 32U) < 0x00200000U) ? (int32_t)11 : (int32_t)3;
             const uint64_t high = cgc_shifted(w, room);
             const uint64_t square = cgc_top_half_of(high, high);
             const uint64_t part = cgc_shifted(square, 36 - (2 * room));

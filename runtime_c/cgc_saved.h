@@ -387,9 +387,9 @@ CGC_INLINE bool cgc_start_from(cgc_belief_t *belief, const cgc_marginal_t margin
     for (size_t v = 0U; valid && (v != CGC_LENGTH(cgc_carried)); v++) {
         const uint32_t first = (uint32_t)cgc_carried[v].variable << 16U;
         if (cgc_carried[v].part != CGC_UNUSED) {
-            valid = cgc_given_share(marginals, count, first, first + cgc_carried[v].states, &share, &found) &&
-                    ((share.exponent == CGC_EXPONENT_OF_ONE) ? (share.high <= 0x82000000U)
-                                                             : ((share.exponent == (CGC_EXPONENT_OF_ONE - 1U)) && (share.high >= 0xFC000000U)));
+            valid = cgc_given_share(marginals, count, first, first + cgc_carried[v].states, &share, &found);
+            valid = valid && (((share.exponent == CGC_EXPONENT_OF_ONE) && (share.high <= 0x82000000U)) ||
+                              (((share.exponent + 1U) == CGC_EXPONENT_OF_ONE) && (share.high >= 0xFC000000U)));
         }
     }
     valid = valid && (found == count);

@@ -16,7 +16,7 @@ def random_job(seed, target):
         lambda: networks.grid(seed, int(rng.integers(2, 5)), int(rng.integers(2, 5)), rng.choice([0, 0.6])),
         lambda: networks.chain(int(rng.integers(2, 40)), right=rng.choice([0.8, 1 - 1e-9])),
         lambda: networks.markov_network(seed, scale=rng.choice([1, 1e20])),
-        lambda: networks.random_dynamic_network(seed),
+        lambda: (networks.random_dynamic_network if seed % 3 else networks.random_monitor)(seed),
         lambda: networks.random_network(seed, 2, most_states=300),
     ][rng.choice(7, p=[0.2, 0.25, 0.2, 0.1, 0.1, 0.1, 0.05])]()
 
@@ -41,6 +41,9 @@ def random_job(seed, target):
         options["queries"] = rng.permutation(["pe", "posteriors", "mpe", "map"])[: rng.integers(1, 4)].tolist()
         if "mpe" in options["queries"]:
             options["method"] = str(rng.choice(["auto", "schedule", "branch-and-bound"]))
+    if rng.random() < 0.15 and network.sizes[0] < 10:
+        normals = ",".join(f"{rng.normal():.3f}/{rng.uniform(0.1, 2):.3f}" for _ in range(network.sizes[0]))
+        options["gaussian"] = f"g={network.variables[0].name}:{normals}"
     return network, options
 
 

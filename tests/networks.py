@@ -220,3 +220,47 @@ def sharp_network(seed, count):
         values[..., -1] *= 10 ** rng.uniform(-4, -2)
         tables.append(Table(scope, values / values.sum(axis=-1, keepdims=True)))
     return Network("sharp", variables(sizes), tuple(tables))
+
+
+def faults(count, coupled=False, onset=1e-6, repair=0.0):
+    """Faults f0, f1, ... that seldom begin. Sensor s0 sees f0, and if they are `coupled` f1 too, and so on."""
+    named = [Variable(f"f{at}", ("ok", "bad")) for at in range(count)]
+    named += [Variable(f"s{at}", ("lo", "mid", "hi")) for at in range(count)]
+    sees = np.array([[[0.9, 0.08, 0.02], [0.3, 0.5, 0.2]], [[0.1, 0.3, 0.6], [0.02, 0.18, 0.8]]])
+    tables = [Table((at,), np.array([0.999, 0.001])) for at in range(count)]
+    for at in range(count):
+        both = coupled and at + 1 < count
+        tables.append(Table((at, at + 1, count + at), sees) if both else Table((at, count + at), sees[:, 0]))
+    moves = np.array([[1 - onset, onset], [repair, 1 - repair]])
+    temporal = tuple(TemporalTable(at, ((at, 1),), moves) for at in range(count))
+    return Network("monitor", tuple(named), tuple(tables), temporal=temporal)
+
+
+def random_monitor(seed):
+    """Carried variables that stay, wear, wander or drive each other, under hidden nodes and sensors."""
+    rng = np.random.default_rng(seed)
+    count, below = int(rng.integers(4, 7)), int(rng.integers(4, 8))
+    sizes = rng.choice([2, 2, 2, 3], count + below).tolist()
+    tables, temporal = [Table((at,), rows(rng, [sizes[at]])) for at in range(count)], []
+    for at, size in enumerate(sizes[:count]):
+        kind = rng.choice(5, p=[0.2, 0.3, 0.3, 0.1, 0.1])
+        moves = [np.zeros((size, size)), np.triu(rng.random((size, size))), *[rng.random((size, size))] * 3][kind]
+        moves = moves + np.eye(size) * (5 if kind < 3 else 0)
+        parents = ((at, 1),)
+        if kind == 4:
+            parents, moves = (((at + 1) % count, 1), *parents), rows(rng, [sizes[(at + 1) % count], size, size], 0.3)
+        temporal.append(TemporalTable(at, parents, moves / moves.sum(axis=-1, keepdims=True)))
+    for child in range(count, count + below):
+        first = (child - count) % count
+        others = [[], [(first + 1) % count], [int(rng.integers(child))]][rng.choice(3, p=[0.15, 0.7, 0.15])]
+        scope = (*dict.fromkeys([first, *others]), child)
+        tables.append(Table(scope, rows(rng, [sizes[v] for v in scope], rng.choice([0, 0, 0.3]))))
+    return Network("monitor", variables(sizes), tuple(tables), temporal=tuple(temporal))
+
+
+def with_readings(rng, job, evidence):
+    """The same evidence, with a number for most of the Gaussian sensors in place of whatever they had."""
+    sensors = [job.network.variables[variable] for variable in job.sensors]
+    readings = {one.name: float(rng.normal(*one.normals[rng.integers(len(one.normals))])) for one in sensors}
+    kept = {name: given for name, given in evidence.items() if name not in readings}
+    return kept | {name: reading for name, reading in readings.items() if rng.random() < 0.8}

@@ -6,6 +6,7 @@ import cgcompile
 from benchmarks.common import diagnosis
 from cgcompile.verify import verify
 from cgcompile.verify.boards import BOARDS
+from tests import networks
 
 
 def published(corpus, name):
@@ -31,6 +32,20 @@ def test_diagnosis_on_a_chip(corpus, need, name, target, level, instructions, fl
     assert found.failures == ()
     assert found.worst_instructions <= instructions
     assert found.flash_bytes <= flash_bytes
+
+
+@pytest.mark.parametrize(
+    ("count", "coupled", "clusters", "instructions", "ram_bytes"),
+    [(20, False, 0, 12_000, 1_810), (8, True, 0, 117_500, 8_192), (20, True, 10, 27_700, 3_420)],
+)
+def test_a_step_of_a_monitor(need, count, coupled, clusters, instructions, ram_bytes):
+    need("arm-none-eabi-gcc", "qemu-system-arm")
+    pairs = [f"f{2 * at},f{2 * at + 1}" for at in range(clusters)]
+    options = {"inputs": "s*", "outputs": "f*", "clusters": pairs, "target": "cortex-m4f"}
+    found = verify(cgcompile.compile(networks.faults(count, coupled), **options), 6)
+    assert found.failures == ()
+    assert found.worst_instructions <= instructions
+    assert found.ram_bytes <= ram_bytes
 
 
 @pytest.mark.parametrize(("name", "cache_bytes"), [("water", 292), ("mildew", 7_400)])

@@ -10,7 +10,7 @@ from cgcompile.reference import eliminator
 from tests.networks import TOLERANCE
 
 SHARDS = 6
-LEFT_OUT = {"reports/continuous.oobn", "reports/wide_constants.xdsl"}
+LEFT_OUT = {"reports/wide_constants.xdsl"}  # a filter, which tests/filters/test_parts.py runs
 
 
 def entries(corpus, name, shard):

@@ -7,10 +7,14 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import cgcompile
+from cgcompile.model.job import Job
+from cgcompile.model.options import Options
 from cgcompile.reference import eliminator
+from cgcompile.reference.stepwise import Stepwise
 from tests.c_programs import STRICT, shell
 
 ROOT = Path(__file__).parents[1]
@@ -36,8 +40,8 @@ def weak_cell(**readings):
     return eliminator.infer(cgcompile.load(PACK), readings).posteriors["fault_cell"][1]
 
 
-def test_all_four_pass(printed):
-    assert "0 tests failed out of 4" in printed
+def test_all_five_pass(printed):
+    assert "0 tests failed out of 5" in printed
     assert "50 passed" in printed
 
 
@@ -60,6 +64,35 @@ def test_the_filter_is_the_forward_recursion(printed):
         weak += (1 - weak) * 0.0001
     assert re.findall(r"step \d+: weak (\d+)%", printed) == expected
     assert expected[-1] == "99" and printed.count("bad reading") == 1
+
+
+def test_the_monitor_goes_on_after_its_reboot_as_the_reference_does(printed):
+    folder = ROOT / "examples/monitor"
+    sensors = re.findall(r"--gaussian ([^\s)]+)", (folder / "CMakeLists.txt").read_text())
+    samples = re.findall(r"\{((?:true|false), .*?)\}", (folder / "main.c").read_text())
+    serviced = [[0.9, 0.1], [1, 0], [0.99, 0.01], [1, 0], [1, 0], [1, 0]]
+    with np.errstate(divide="ignore"):
+        tables = np.log(serviced[0]), np.log(serviced[1]), np.log(np.einsum("a,b,c,d", *serviced[2:]))
+    expected = []
+    for number, sample in enumerate(samples):
+        high, volts, *rough, white, biased = sample.replace("F", "").split(", ")
+        evidence = {"throttle": "high" if high == "true" else "low", "volts": float(volts)}
+        evidence |= {"residual": cgcompile.LogLikelihoods([float(white), float(biased)])}
+        evidence |= {
+            f"shake_{place}": "rough" if one == "true" else "calm"
+            for place, one in zip(("front", "side", "rear"), rough, strict=True)
+        }
+        options = Options.of(gaussian=sensors[number // 3], required="throttle")
+        job = Job.of(cgcompile.load(folder / "drone.xdsl"), options)
+        belief = Stepwise(job.transition, job.parts.groups, tables)
+        posteriors = belief.answer(evidence, ["cell", "gyro", "prop_1"]).posteriors.values()
+        expected.append([100 * posterior[1] for posterior in posteriors])
+        tables = belief.after(evidence).tables
+    found = re.findall(r"(\w+): cell (\d+)%, gyro (\d+)%, propeller (\d+)%", printed)
+    assert [release for release, *_ in found] == ["shipped"] * 3 + ["updated"] * 3
+    assert np.array([numbers for _, *numbers in found], dtype=float) + 0.5 == pytest.approx(
+        np.array(expected), abs=0.51
+    )
 
 
 def test_the_filter_links_no_float_helper(tree):

@@ -38,7 +38,8 @@ LIBRARIES = {
     "straight": (SMALL, QUERIES | {"number": "f32", "optimize": "speed", "required": ["v2"]}),
     "search": (SMALL, SEARCH | SOFT | {"number": "f64"}),
     "integer_search": (SMALL, SEARCH | {"number": "int", "optimize": "size"}),
-    "filter": (networks.random_dynamic_network(1), SOFT | {"number": "int"}),
+    "filter": (networks.random_dynamic_network(1), SOFT | {"number": "int", "gaussian": "g=:1/2"}),
+    "monitor": (networks.faults(5, True), {"optimize": "size", "gaussian": "g=f0:1/2,3/4"}),
     "fast_walker": (GRID, BOUNDS | {"number": "f32", "optimize": "size"}),
     "kernels": (networks.grid(0, 3, states=6), {"number": "f32", "queries": ["pe", "mpe"], "method": "schedule"}),
     "rows": (repeated_rows(), BOUNDS | {"number": "int", "optimize": "size", "outputs": ["v4"], "target": "cortex-m0"}),
@@ -125,7 +126,7 @@ def test_the_libraries_include_every_header_and_template(need, folders):
     need("gcc")
     sources = "".join(path.read_text() for folder in folders.values() for path in folder.glob("m.[ch]"))
     included = {name for folder in folders.values() for name in shell(["gcc", "-MM", "m.c"], folder).split()}
-    assert {path.name for path in ROOT.glob("runtime_c/*.h")} <= included
+    assert {path.name for path in ROOT.glob("runtime_c/*.h")} - included == {"cgc_long_thumb.h"}  # which is assembly
     templates = ["model.h.j2", "model.c.j2"]
     for name in templates:
         text = (ROOT / "templates" / name).read_text()

@@ -26,16 +26,16 @@ def normal_array(job: Job, arrays: Arrays) -> Array:
 
 
 def _words(normal: Normal) -> tuple[int, int, int, int]:
-    mean, deviation, two = Decimal(normal.mean), Decimal(normal.deviation), Decimal(2)
+    mean, deviation, two = normal.mean, Decimal(normal.deviation), Decimal(2)
     slope = 1 / (deviation * (2 * two.ln()).sqrt())  # of w, for a unit of the reading
     slope_bits = math.floor(slope.ln() / two.ln()) + 1
     finest = _W_FRACTION_BITS + slope_bits  # the fraction bits at which the slope fills a word
-    point = min(finest, _MEAN_BITS - math.frexp(normal.mean)[1]) if mean else finest
+    point = min(finest, _MEAN_BITS - math.frexp(mean)[1]) if mean else finest
     peak = -(deviation * _TAU.sqrt()).ln() / two.ln()
     whole = math.floor(peak)
     fields = (int(mean < 0), point + _BIAS, min(finest - point, _MOST_LIFT) + _BIAS, whole + _BIAS)
     return (
-        int(abs(mean) * two**point),
+        int(math.ldexp(abs(mean), point)),
         min(int(slope * two ** (64 - slope_bits)), 2**64 - 1),
         int((peak - whole) * 2**64),
         sum(field << 16 * place for place, field in enumerate(reversed(fields))),

@@ -69,7 +69,7 @@ class Draft:
         self._temporal: list[TemporalTable] = []
         self._unreachable: dict[int, Flags] = {}
         self._left_out: dict[str, str] = {}
-        self._sensors: list[tuple[str, list[int], Sequence[Normal]]] = []
+        self._sensors: dict[str, tuple[list[int], Sequence[Normal]]] = {}
         self._notes: list[str] = []
         self._raised_to_zero = False
         self._cells = 0
@@ -95,13 +95,11 @@ class Draft:
         found = [self.find(line, parent, f"parent of {quoted(name)}:") for parent in parents]
         if twice := _repeated(parents):
             raise self.error(line, f"variable {quoted(name)} has parent {quoted(twice)} twice")
-        if name in self._index:
-            raise self.error(line, f"variable {quoted(name)} is declared twice")
         if problem := problem_of([len(self._states[parent]) for parent in found], normals):
             raise self.error(line, f"variable {quoted(name)}: {problem}")
         self.check_variables(line, len(self.variables) + len(self._sensors) + 1)
         self.reserve(line, f"variable {quoted(name)}", [len(normals)] * 2)
-        self._sensors.append((name, found, normals))
+        self._sensors[name] = found, normals
 
     def check_variables(self, line: int, count: int) -> None:
         if count > limits.VARIABLES:
@@ -157,6 +155,10 @@ class Draft:
     def find(self, line: int, name: str, role: str = "variable") -> int:
         if name in self._left_out:
             raise self.error(line, f"{role} {quoted(name)} {self._left_out[name]}")
+        if name in self._sensors:
+            raise self.error(
+                line, f"{role} {quoted(name)} is a continuous node, and so cannot be a discrete node's parent"
+            )
         if name not in self._index:
             raise self.error(line, f"unknown {role} {quoted(name)}; {nearest(name[:200], self._index)}")
         return self._index[name]
@@ -340,6 +342,6 @@ class Draft:
         )
         if self._unreachable:
             self._check_unreachable(network)
-        for sensor in self._sensors:
-            network = with_sensor(network, *sensor)
+        for name, sensor in self._sensors.items():
+            network = with_sensor(network, name, *sensor)
         return network

@@ -98,6 +98,8 @@ def _statement(scanner: Scanner, draft: Draft, potentials: list[_Potential], con
 
 def _continuous(draft: Draft, line: int, name: str, own: list[_Potential], continuous: Collection[str]) -> None:
     """Hugin gives a mean and a variance for each joint state of the parents, the last changing fastest."""
+    if draft.declares(name):
+        raise draft.error(line, f"variable {quoted(name)} is declared twice")
     if len(own) != 1 or "data" not in own[0].fields:
         raise draft.error(line, f"variable {quoted(name)} has {'a second' if own[1:] else 'no'} table")
     data, parents = own[0].fields["data"], own[0].parents

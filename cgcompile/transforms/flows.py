@@ -33,7 +33,7 @@ def as_flows(table: Floats, smallest: float) -> tuple[list[tuple[int, int, float
     states = len(table)
     if states > _MOST_STATES:
         return None
-    lower, upper = np.eye(states), table.copy()
+    lower, upper = np.eye(states), table.astype(float)
     for pivot in range(states):
         if upper[pivot, pivot] < _LEAST_DIAGONAL:
             return None

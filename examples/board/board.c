@@ -4,6 +4,8 @@
 #define SYS_EXIT_EXTENDED 0x20U
 #define APPLICATION_EXIT 0x20026U
 #define CPACR (*(volatile uint32_t *)0xE000ED88U)
+#define AIRCR (*(volatile uint32_t *)0xE000ED0CU)
+#define REQUEST_RESET 0x05FA0004U
 
 extern uint32_t data_image[], data_start[], data_end[], bss_start[], bss_end[]; /* from board.ld */
 int main(void);
@@ -21,6 +23,14 @@ static void stop(int code)
     const uint32_t reason[2] = {APPLICATION_EXIT, (uint32_t)code};
     for (;;) {
         semihost(SYS_EXIT_EXTENDED, reason);
+    }
+}
+
+void board_reboot(void)
+{
+    __asm__ volatile("dsb" ::: "memory");
+    AIRCR = REQUEST_RESET;
+    for (;;) {
     }
 }
 

@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+/* A variable that a reboot leaves as it is. */
+#define BOARD_KEPT __attribute__((section(".kept")))
+
+void board_reboot(void);
 void board_print(const char *text);
 void board_print_number(uint32_t number);
 

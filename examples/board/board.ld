@@ -13,5 +13,6 @@ SECTIONS
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
   .data : ALIGN(4) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
   .bss : ALIGN(4) { bss_start = .; *(.bss*) *(COMMON) . = ALIGN(4); bss_end = .; } > RAM
+  .kept (NOLOAD) : { *(.kept) } > RAM
   data_image = LOADADDR(.data);
 }

@@ -7,8 +7,11 @@ import pytest
 
 import cgcompile
 from cgcompile.api import Model
+from cgcompile.model.job import Job
 from cgcompile.model.network import Network, Table, TemporalTable, Variable
+from cgcompile.model.options import Options
 from cgcompile.reference.long_run import after_many_steps
+from cgcompile.reference.stepwise import Stepwise
 from cgcompile.reference.unroll import filtered
 from cgcompile.verify import verify
 from tests import networks
@@ -53,14 +56,24 @@ def test_weak_readings(tmp_path):
     assert float(printed) == pytest.approx(odds / (1 + odds), abs=1e-6)
 
 
+def test_a_weak_gaussian_sensor(tmp_path):
+    # A float's rounding of either density would move the odds by a factor of e^0.3 in this many steps.
+    steps, gap = 5 * 10**6, 4e-7
+    model = cgcompile.compile(slow_onset(0), gaussian=f"g=fault:0/1,{gap}/1", outputs=["fault"], target="cortex-m4f")
+    odds = 0.001 / 0.999 * math.exp(steps * (3.5 * gap - gap**2 / 2))
+    printed = run_c(model, tmp_path, RUN % ("m_observe_reading(&evidence, M_G, 3.5F);", steps))
+    assert float(printed) == pytest.approx(odds / (1 + odds), abs=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_reference_of_long_runs_equals_the_unrolled_network(seed):
     network = networks.random_dynamic_network(seed)
-    step = cgcompile.model.job.Job.of(network, cgcompile.model.options.Options()).transition
+    job = Job.of(network, Options())
+    step, start = job.transition, Stepwise(job.transition, job.parts.groups)
     evidence = {"v1": np.linspace(0.2, 3, network.sizes[1]).tolist()}
     for steps in (2, 3, 13):
         right = filtered(network, step.before, [evidence] * steps, list(network.index)).posteriors
-        for name, posterior in after_many_steps(step, evidence, steps, list(network.index)).items():
+        for name, posterior in after_many_steps(start, evidence, steps, list(network.index)).items():
             assert posterior == pytest.approx(right[name], abs=1e-12)
 
 
@@ -71,7 +84,7 @@ def test_verify_sees_a_drift_that_its_short_cases_do_not(number):
     assert found.failures == ()
     assert found.long_run_steps >= 10**6
     header = model.files["cgc_filter.h"]
-    short = header.replace("mantissa[cell] = cgc_mantissa(value);", "mantissa[cell] = (uint64_t)value->high << 32U;")
+    short = header.replace("cgc_set(&cell, next->high, next->low,", "cgc_set(&cell, next->high, 0U,")
     assert short != header
     failures = verify(
         Model(model.signature, model.report, model.files | {"cgc_filter.h": short}, "", "short"), 16

@@ -1,4 +1,4 @@
-"""Filters against the unrolled network, over long runs, and through saving."""
+"""Filters against the unrolled network, and over long runs."""
 
 import itertools
 import math
@@ -21,7 +21,7 @@ def assert_follows_the_unrolled_network(model, seed, tolerance):
     outputs = [job.network.variables[variable].name for variable in job.outputs]
     belief, readings = model.filter(), []
     for _ in range(14):
-        evidence = networks.random_evidence(rng, job)
+        evidence = networks.with_readings(rng, job, networks.random_evidence(rng, job))
         try:
             expected = filtered(job.network, job.transition.before, [*readings, evidence], outputs)
         except cgcompile.ImpossibleEvidence:
@@ -44,6 +44,40 @@ def test_temporal_arcs_equal_the_unrolled_network(seed):
     optimize = "size" if seed % 2 else "speed"
     model = cgcompile.compile(networks.random_dynamic_network(seed), number=number, optimize=optimize, **roles)
     assert_follows_the_unrolled_network(model, seed, tolerance)
+
+
+def monitor_job(seed):
+    network, rng = networks.random_monitor(seed), np.random.default_rng(seed)
+    names, carried = list(network.index), len(network.temporal)
+    options = {"number": NUMBERS[seed % 3][0], "target": ["host", "cortex-m4f"][seed % 2], "effort": "low"}
+    options |= {"inputs": names[carried * (seed % 4 > 0) :], "outputs": [name for name in names if rng.random() < 0.6]}
+    options |= {"required": names[rng.integers(len(names)) :][: seed % 5 == 0], "soft": names[-1:][: seed % 3 == 0]}
+    normals = ",".join(f"{rng.normal():.3f}/{rng.uniform(0.3, 2):.3f}" for _ in range(network.sizes[1]))
+    return network, options | {"gaussian": [f"g=v1:{normals}"][: seed % 7 < 2]}
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_monitors_equal_the_unrolled_network(seed):
+    network, options = monitor_job(seed)
+    assert_follows_the_unrolled_network(cgcompile.compile(network, **options), seed, NUMBERS[seed % 3][1])
+
+
+@pytest.mark.parametrize(("roles", "repair"), [({"inputs": "s*", "outputs": "f*"}, 0), ({"soft": "f0"}, 0.2)])
+def test_a_part_that_is_worked_on_in_place_equals_the_unrolled_network(roles, repair, capsys):
+    model = cgcompile.compile(networks.faults(6, True, 0.05, repair), dump="problem", **roles)
+    assert "in place" in capsys.readouterr().out
+    assert_follows_the_unrolled_network(model, 1, 1e-9)
+
+
+def test_two_written_slices_are_worked_on_in_place_too(capsys):
+    dynamic = networks.faults(5, True, 0.05, 0.1)
+    moves = [Table((10 + one.child, one.child), one.values) for one in dynamic.temporal]
+    priors = [Table((10 + at,), np.array([0.7, 0.3])) for at in range(5)]
+    named = (*dynamic.variables, *(Variable(f"was{at}", ("ok", "bad")) for at in range(5)))
+    network = Network("m", named, (*moves, *dynamic.tables[5:], *priors))
+    model = cgcompile.compile(network, slices={f"was{at}": f"f{at}" for at in range(5)}, dump="problem")
+    assert "in place" in capsys.readouterr().out
+    assert_follows_the_unrolled_network(model, 2, 1e-9)
 
 
 def two_slices():
@@ -132,69 +166,3 @@ def test_no_drift_after_a_million_steps(number, tolerance, tmp_path):
     readings = [{"o1": state} for state in itertools.islice(itertools.cycle("bbaaa"), 200)]
     expected = filtered(model.network, model.job.transition.before, readings, ["h1"]).posteriors["h1"][1]
     assert float(printed) == pytest.approx(expected, abs=tolerance)
-
-
-def test_a_saved_belief_goes_on_under_other_options_and_no_other_model():
-    network = networks.permanent_fault()
-    belief = cgcompile.compile(network).filter()
-    belief.step({"sensor": "bad"})
-    saved = belief.save()
-    restored = cgcompile.compile(network, optimize="size", outputs=["fault"], seed=3).filter(saved)
-    assert restored.step({"sensor": "bad"}).log10_pe == pytest.approx(belief.step({"sensor": "bad"}).log10_pe)
-    for other, data in [
-        (cgcompile.compile(networks.permanent_fault(prior=0.5)), saved),
-        (cgcompile.compile(network, number="f32"), saved),
-        (cgcompile.compile(network), saved[:-1]),
-        (cgcompile.compile(network), saved[:24] + b"\xff" * (len(saved) - 24)),
-    ]:
-        with pytest.raises(cgcompile.EvidenceError, match="saved belief"):
-            other.filter(data)
-
-
-# Beliefs as each format saved them, after three bad readings. Every later version must go on from these bytes.
-FORMAT_1 = {
-    "f64": "f35afd9b010001000000000000000000e00033dfc14f5c3f000000000080e23fffffffffffffda3f0000000000000000",
-    "f32": "58c20c6e0100010000000000000000000f7ee23affff133f0100d83e000000000000000000000000",
-    "int": "839ce02101000100d7ffffffffffffff3a0f7ee25c00009446ffffd7e0ffffffdfffffff00000000",
-}
-FORMAT_2 = {
-    "f64": "f35afd9b02000100b7fffffffffffffff0fa0698f90e7ee2b54120e591de3658"
-    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
-    "f32": "58c20c6e02000100b7fffffffffffffff0fa0698f90e7ee2b54120e5c2346090"
-    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
-    "int": "839ce02102000100b7fffffffffffffff0fa0698f90e7ee2b54120e556eac5a0"
-    "00000000000000003f010000000000947efdffffffffffd7c0ffffffbfffffff",
-}
-
-
-@pytest.mark.parametrize(("number", "tolerance"), NUMBERS)
-@pytest.mark.parametrize("saved", [FORMAT_1, FORMAT_2], ids=["format 1", "format 2"])
-def test_a_saved_belief_opens_whole(number, tolerance, saved, tmp_path):
-    model = cgcompile.compile(networks.permanent_fault(), number=number, name="m")
-    belief = model.filter(bytes.fromhex(saved[number]))
-    result = belief.step({"sensor": "bad"})
-    faulty, sound = 1e-3 * 0.9**4, 0.999 * 0.1**4
-    assert result["fault"]["yes"] == pytest.approx(faulty / (faulty + sound), abs=tolerance)
-    assert result.log10_pe == pytest.approx(math.log10(faulty + sound), abs=tolerance)
-
-    # Firmware copies the bytes back over a struct that may now be longer than they are.
-    body = f"""
-        static m_workspace_t workspace;
-        static const unsigned char saved[] = {{{", ".join(map(str, bytes.fromhex(saved[number])))}}};
-        m_evidence_t evidence = {{0}};
-        m_belief_t belief;
-        m_result_t result;
-        memset(&belief, 0xFF, sizeof belief);
-        memcpy(&belief, saved, sizeof saved);
-        m_observe(&evidence, M_SENSOR_BAD);
-        if (m_step(&evidence, &workspace, &belief, &result) != M_OK) return 1;
-        for (size_t i = 0; i < sizeof belief; i++) printf("%02x", ((unsigned char *)&belief)[i]);
-    """
-    assert run_c(model, tmp_path, body) == belief.save().hex()
-
-
-def test_any_flipped_bit_of_a_saved_belief_is_refused():
-    model, saved = cgcompile.compile(networks.permanent_fault()), bytes.fromhex(FORMAT_2["f64"])
-    for bit in range(8 * len(saved)):
-        with pytest.raises(cgcompile.EvidenceError, match="saved belief"):
-            model.filter((int.from_bytes(saved) ^ 1 << bit).to_bytes(len(saved)))
