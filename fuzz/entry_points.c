@@ -128,11 +128,24 @@ static bool evidence_is_bad(void)
     return bad;
 }
 
+/* An answer that may rest on such a weight is refused too. */
+static bool has_least_weight(void)
+{
+    bool found = false;
+#if HAS_SOFT
+    for (size_t i = 0; i != sizeof evidence.likelihood / sizeof evidence.likelihood[0]; i++) {
+        found |= evidence.likelihood[i].exponent <= 1 - REACH;
+    }
+#endif
+    return found;
+}
+
 static size_t observed(size_t variable) { return (variable < FUZZED_INPUT_COUNT) ? evidence.state[variable] : 0; }
 
 static void check_status(fuzzed_status_t status)
 {
-    REQUIRE(evidence_is_bad() ? (status == FUZZED_BAD_EVIDENCE) : ((status == FUZZED_OK) || (status == FUZZED_IMPOSSIBLE)));
+    REQUIRE((status == FUZZED_BAD_EVIDENCE) ? (evidence_is_bad() || has_least_weight())
+                                            : (!evidence_is_bad() && ((status == FUZZED_OK) || (status == FUZZED_IMPOSSIBLE))));
 }
 
 /* Each check takes the answers from both workspaces. Members are compared one by one, since padding may differ. */

@@ -325,6 +325,13 @@ static inline uint8_t cgc_branch_and_bound(const cgc_evidence_t *evidence, cgc_m
         m->solutions[i] = (cgc_state_t)cgc_no_cost();
     }
     cgc_rounds(&run, step_limit);
+#if CGC_SOFT_INPUTS > 0
+    cgc_scaled_t most;
+    cgc_write_probability(cgc_least(run.lower, run.upper), &scale, &most);
+    if (cgc_out_of_reach(evidence, &most)) {
+        status = CGC_BAD_EVIDENCE;
+    } else
+#endif
     if (cgc_least(run.lower, run.upper) != CGC_NEVER) {
         status = (run.lower < run.upper) ? CGC_NOT_PROVEN : CGC_OK;
         cgc_write_probability(run.upper, &scale, &result->p);
@@ -334,6 +341,8 @@ static inline uint8_t cgc_branch_and_bound(const cgc_evidence_t *evidence, cgc_m
         search->counters.cached = counters.cached;
         search->counters.hits = counters.hits;
         search->counters.pruned = counters.pruned;
+    } else {
+        /* The evidence is impossible. */
     }
     return status;
 }

@@ -126,7 +126,8 @@ CGC_APART bool cgc_write_exponential(cgc_weight_t *out, cgc_log_likelihood_t log
     cgc_real_t x;
     const bool finite = cgc_split(&x, logarithm);
     const uint64_t octaves = cgc_top_half_of(x.magnitude, CGC_LOG2_E);
-    const int32_t scale = x.exponent + (1 - CGC_LOG_LIKELIHOOD_FRACTION_BITS);
+    const int32_t point = CGC_LOG_LIKELIHOOD_FRACTION_BITS;
+    const int32_t scale = (x.exponent + 1) - point;
     const int32_t whole = (scale > -34) ? INT32_C(0x40000000) : (int32_t)(uint32_t)cgc_shifted(octaves, scale);
     const uint64_t fraction = cgc_shifted(octaves, scale + 64);
     bool valid = true;

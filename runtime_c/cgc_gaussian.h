@@ -28,8 +28,14 @@ CGC_APART void cgc_write_density(cgc_weight_t *out, const CGC_ROM uint64_t norma
         const uint64_t mean = normal[CGC_NORMAL_MEAN];
         const uint64_t size = cgc_shifted(reading->magnitude, point);
         const bool same_side = reading->negative == ((upper >> 16U) != 0U);
-        const uint64_t gap = (size > mean) ? (size - mean) : (mean - size);
-        const uint64_t distance = same_side ? gap : (size + mean);
+        uint64_t distance;
+        if (!same_side) {
+            distance = size + mean;
+        } else if (size > mean) {
+            distance = size - mean;
+        } else {
+            distance = mean - size;
+        }
         if (cgc_shifted(distance, lift - 61) == 0U) {
             /* Near the mean, where a filter adds up small differences, the square has more fraction bits. */
             const uint64_t w = cgc_top_half_of(cgc_shifted(distance, lift), normal[CGC_NORMAL_SLOPE]);

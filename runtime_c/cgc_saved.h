@@ -400,7 +400,8 @@ CGC_INLINE bool cgc_start_from(cgc_belief_t *belief, const cgc_marginal_t margin
             const CGC_ROM cgc_carried_t *const variable = &cgc_carried[v];
             CGC_ROLLED
             for (size_t cell = 0U; (variable->part != CGC_UNUSED) && (cell != cgc_parts[variable->part].cells); cell++) {
-                const uint32_t state = ((uint32_t)variable->variable << 16U) + (uint32_t)((cell / variable->stride) % variable->states);
+                const size_t digit = (cell / variable->stride) % variable->states;
+                const uint32_t state = ((uint32_t)variable->variable << 16U) + (uint32_t)digit;
                 (void)cgc_given_share(marginals, count, state, state + 1U, &share, &found);
                 cgc_apply_factor(&belief->cell[cgc_parts[variable->part].first + cell], &share);
             }

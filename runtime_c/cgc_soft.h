@@ -33,7 +33,11 @@ CGC_APART void cgc_write_likelihood(cgc_weight_t *out, cgc_mantissa_t mantissa, 
 }
 
 CGC_INLINE bool cgc_weighs_nothing(const cgc_weight_t *weight) { return (weight->high | weight->low) == 0U; }
-CGC_INLINE bool cgc_is_weight(const cgc_weight_t *weight) { return cgc_weighs_nothing(weight) || (weight->high >= CGC_TOP_BIT); }
+
+CGC_INLINE bool cgc_is_weight(const cgc_weight_t *weight)
+{
+    return cgc_weighs_nothing(weight) || (weight->high >= CGC_TOP_BIT);
+}
 
 CGC_INLINE void cgc_read_weight(cgc_wide_t *out, const cgc_weight_t *weight)
 {
@@ -126,6 +130,31 @@ CGC_ROUTINE bool cgc_likelihoods_valid(const CGC_ROM cgc_variable_t variables[],
         }
     }
     return valid;
+}
+
+/* Whether an answer may owe its size to a weight that was raised to the least, and so would be wrong. That is when
+ * other evidence has ruled out every state that the input finds at all likely. */
+CGC_APART bool cgc_rests_on_the_least(const cgc_weight_t weights[], size_t count, int32_t answer_exponent)
+{
+    bool raised = false;
+    CGC_ROLLED
+    for (size_t i = 0U; (answer_exponent < (-3 * (CGC_WEIGHT_REACH / 4))) && (i != count); i++) {
+        raised = raised || (weights[i].exponent <= (1 - CGC_WEIGHT_REACH));
+    }
+    return raised;
+}
+
+CGC_INLINE bool cgc_out_of_reach(const cgc_evidence_t *evidence, const cgc_scaled_t *answer)
+{
+    const size_t count = sizeof evidence->likelihood / sizeof evidence->likelihood[0];
+    return cgc_rests_on_the_least(evidence->likelihood, count, answer->exponent);
+}
+
+CGC_APART bool cgc_wide_out_of_reach(const cgc_evidence_t *evidence, const cgc_wide_t *answer)
+{
+    cgc_scaled_t scaled;
+    cgc_wide_export(&scaled, answer);
+    return cgc_out_of_reach(evidence, &scaled);
 }
 
 /* A soft input's place among the soft inputs. That of its first likelihood goes to `start`. */

@@ -82,10 +82,10 @@ CGC_APART void CGC_IN(sweep)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, c
 #if CGC_WIDE_SCALES && !CGC_NATIVE
 /* One row of cells times a factor, added to a row of the result or else in place of it. */
 CGC_INLINE void CGC_IN(scale_row)(CGC_CELLS *cells, size_t first_out, size_t first, const CGC_VALUE *factor,
-                                  const CGC_ROM cgc_stride_t along[], size_t count, bool adds)
+                                  const CGC_ROM cgc_axis_t *along, size_t count, bool adds)
 {
-    const size_t out_step = along[0];
-    const size_t a_step = along[1];
+    const size_t out_step = along->stride[0];
+    const size_t a_step = along->stride[1];
     size_t left = count;
     size_t out = first_out;
     size_t a = first;
@@ -110,13 +110,13 @@ CGC_INLINE void CGC_IN(scale_row)(CGC_CELLS *cells, size_t first_out, size_t fir
 }
 
 CGC_APART void CGC_IN(add_row)(CGC_CELLS *cells, size_t out, size_t first, const CGC_VALUE *factor,
-                               const CGC_ROM cgc_stride_t along[], size_t count)
+                               const CGC_ROM cgc_axis_t *along, size_t count)
 {
     CGC_IN(scale_row)(cells, out, first, factor, along, count, true);
 }
 
 CGC_APART void CGC_IN(set_row)(CGC_CELLS *cells, size_t out, size_t first, const CGC_VALUE *factor,
-                               const CGC_ROM cgc_stride_t along[], size_t count)
+                               const CGC_ROM cgc_axis_t *along, size_t count)
 {
     CGC_VALUE own; /* which no store can change, so it stays in registers */
     CGC_IN(copy)(&own, factor);
@@ -146,9 +146,9 @@ CGC_APART void CGC_IN(scale)(const CGC_ROM cgc_node_t *node, CGC_CELLS *cells, c
         if (factor == NULL) {
             /* A row of zeros adds nothing. */
         } else if (cgc_has(node, CGC_ADDS)) {
-            CGC_IN(add_row)(cells, out, a, factor, axes[0].stride, sweep->count[0]);
+            CGC_IN(add_row)(cells, out, a, factor, axes, sweep->count[0]);
         } else {
-            CGC_IN(set_row)(cells, out, a, factor, axes[0].stride, sweep->count[0]);
+            CGC_IN(set_row)(cells, out, a, factor, axes, sweep->count[0]);
         }
         out += axes[1].stride[0];
         a += axes[1].stride[1];

@@ -10,6 +10,7 @@ import pytest
 import cgcompile
 from cgcompile import LogLikelihoods
 from cgcompile.model.network import Network, Table, Variable
+from cgcompile.verify import verify
 from tests import networks
 from tests.c_programs import SANITIZERS, run_c
 
@@ -145,6 +146,18 @@ def test_a_batch_takes_readings():
     )
     with pytest.raises(cgcompile.EvidenceError, match=r"row 1: the reading 1e\+09 of 'volts'"):
         model.infer_batch([[-1], [-1]], readings=[[3], [1e9]])
+
+
+@pytest.mark.parametrize("number", networks.TOLERANCE)
+def test_a_state_that_is_out_of_reach_is_never_the_answer(number):
+    options = {"gaussian": "g=cell:0/1e-6,1/1", "number": number, "effort": "low"}
+    model = cgcompile.compile(CELL, queries=["posteriors", "mpe"], method="branch-and-bound", **options)
+    belief = cgcompile.compile(CELL, slices="cell=cell", **options).filter()
+    assert model.infer({"g": 1})["cell"]["weak"] == 1
+    for ask in (model.infer, model.mpe, belief.step, lambda case: model.infer_batch(pd.DataFrame([case]))):
+        with pytest.raises(cgcompile.EvidenceError, match="rules out every state"):
+            ask({"g": 1, "cell": "ok"})
+    assert verify(model, 30).failures == ()
 
 
 def test_bad_readings_are_refused_with_their_cause():

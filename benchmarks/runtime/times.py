@@ -41,6 +41,7 @@ def _trials(program: MachineProgram, n: int) -> Iterator[tuple[str, Trial]]:
         yield f"{role} outputs", _variables(role, call, n, 1, "CGC_OUTPUT")
         yield f"{role} posteriors", _variables(role, call, 1, n, "CGC_OUTPUT")
         weigh = "cgc_weigh_plain(#, &evidence, PLAIN, &total);" if role == "plain" else "cgc_weigh(#, &evidence, WIDE);"
+        weigh += f" (void)cgc_rests_on_the_least(evidence.likelihood, {n}U, INT32_MIN);" * (role == "wide")
         call = f"(void)cgc_likelihoods_valid(#, &evidence); {weigh}"
         if soft:
             yield f"{role} soft inputs", _variables(role, call, n, 1, "CGC_SOFT | CGC_DROPS")

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ import orjson
 from cgcompile.api import Model
 from cgcompile.cli.common import compiled, note, print_json, read_job
 from cgcompile.cli.interrupt import NOTHING_FOUND, interruptible
+from cgcompile.host.answers import Result
 from cgcompile.host.belief import Belief
 from cgcompile.host.evidence import reading_problems
 from cgcompile.model.errors import EvidenceError
@@ -71,11 +72,15 @@ class _Table:
             for at in range(len(rows)):
                 statuses[at] = self._step(self.belief, rows[at], statuses[at], numbers[at])
         elif self.infers:
-            batch = self.model.infer_batch(states[good], self.threads, readings[good])
-            numbers[good, 0] = batch.log10_pe
-            numbers[good, 1 : 1 + len(batch.columns)] = batch.posteriors
-            for at in good[np.isneginf(batch.log10_pe)].tolist():
-                statuses[at] = "impossible: the model gives this evidence probability zero"
+            try:
+                batch = self.model.infer_batch(states[good], self.threads, readings[good])
+                numbers[good, 0] = batch.log10_pe
+                numbers[good, 1 : 1 + len(batch.columns)] = batch.posteriors
+                for at in good[np.isneginf(batch.log10_pe)].tolist():
+                    statuses[at] = "impossible: the model gives this evidence probability zero"
+            except EvidenceError:  # some reading is out of reach, which only its own call can tell
+                for at in good.tolist():
+                    statuses[at] = self._ask(self.model.infer, rows[at], numbers[at])
         for column, query in enumerate(self.explained, start=-len(self.explained)):
             for at in good.tolist():
                 try:
@@ -91,16 +96,20 @@ class _Table:
                     statuses[at] = str(error)
         return _Answers(statuses, numbers, words)
 
+    def _ask(self, query: Callable[[dict[str, Any]], Result], row: int, numbers: Floats) -> str:
+        """Fill in a row of numbers, and return its status."""
+        try:
+            result = query(self._evidence(row))
+        except EvidenceError as error:
+            return str(error)
+        found = [result.log10_pe, *(p for posterior in result.values() for p in posterior.values())]
+        numbers[: len(found)] = found
+        return _OK
+
     def _step(self, belief: Belief, row: int, status: str, numbers: Floats) -> str:
-        """Fill in a row of numbers. A row that cannot be used is a step with no readings, so that time goes on."""
-        if status == _OK:
-            try:
-                result = belief.step(self._evidence(row))
-                numbers[:] = [result.log10_pe, *(p for posterior in result.values() for p in posterior.values())]
-                return status
-            except EvidenceError as error:
-                status = str(error)
-        if not (self.model.job.required or self.model.job.required_sensors):
+        """The same for a filter. A row that cannot be used is a step with no readings, so that time goes on."""
+        status = self._ask(belief.step, row, numbers) if status == _OK else status
+        if status != _OK and not (self.model.job.required or self.model.job.required_sensors):
             belief.step()
         return status
 

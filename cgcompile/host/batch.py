@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgcompile.c.signature import Signature
-from cgcompile.host.evidence import reading_problems, workspace
+from cgcompile.host.evidence import OUT_OF_REACH, reading_problems, workspace
 from cgcompile.host.frames import states_of_frame
 from cgcompile.host.library import BAD_EVIDENCE, ffi
 from cgcompile.model.errors import EvidenceError, OptionError
@@ -59,7 +59,7 @@ def answer_batch(
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(answer, range(0, count, step)))
     if statuses.max(initial=0) == BAD_EVIDENCE:
-        raise _bad_row(signature, given)
+        raise _bad_row(signature, given, int(statuses.argmax()))
     with np.errstate(divide="ignore"):
         np.log10(pe, out=pe)
     if exponents.any():
@@ -78,10 +78,12 @@ def _readings(job: Job, readings: ArrayLike | None, count: int) -> Floats:
     return numbers
 
 
-def _bad_row(signature: Signature, states: np.ndarray) -> EvidenceError:
+def _bad_row(signature: Signature, states: np.ndarray, refused: int = 0) -> EvidenceError:
     least = np.full(states.shape[1], -1)
     least[list(signature.job.required)] = 0
-    row, column = np.argwhere((states < least) | (states >= signature.largest_codes))[0].tolist()
+    if not len(wrong := np.argwhere((states < least) | (states >= signature.largest_codes))):
+        return EvidenceError(f"row {refused}: {OUT_OF_REACH}")
+    row, column = wrong[0].tolist()
     variable, state = signature.job.network.variables[column], states[row, column]
     if column not in signature.job.inputs:
         return EvidenceError(f"row {row}: {variable.name!r} is not an input, so it must be -1, or left out of a frame")

@@ -17,6 +17,7 @@ from cgcompile.readers.matching import UNKNOWN, States, is_missing
 
 # A state's name, a reading, likelihoods (a sequence, a mapping by state, or `LogLikelihoods`), or None.
 Evidence = Mapping[str, Any]
+OUT_OF_REACH = "the other evidence rules out every state that a reading or a log-likelihood finds at all likely"
 _ALIGNMENT = 64  # of the workspace, for vector loads
 _EXPONENT_SLACK = 65  # octaves by which the exponent that the C tests can be below that of its number
 
@@ -118,8 +119,8 @@ class Call:
         if absent:
             names = ", ".join(repr(job.network.variables[variable].name) for variable in absent)
             return EvidenceError(f"required input is missing: {names}")
-        readings = np.where(self.weighted[-len(job.sensors) :], self.readings, math.nan)
-        return EvidenceError(reading_problems(job, readings[None])[0])
+        readings = np.where(self.weighted[len(job.soft) - len(job.sensors) :], self.readings, math.nan)
+        return EvidenceError(reading_problems(job, readings[None]).get(0, OUT_OF_REACH))
 
 
 def _composed(name: object) -> str:

@@ -90,7 +90,7 @@ def _test(program: MachineProgram, passes: Passes, costs: CostModel) -> Time:
 def _result(program: MachineProgram, passes: Passes, role: str, costs: CostModel) -> Time:
     """Writing the result, and a filter's belief."""
     interface = program.interface
-    total = costs.event("wide export", role == "wide" or bool(interface.job.soft))
+    total = costs.event("wide export", (role == "wide") + bool(interface.job.soft))
     total += Time(costs.core.call.instructions * passes.rescales)
     if passes.priors:
         count = len(passes.priors.items)

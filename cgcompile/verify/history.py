@@ -35,13 +35,19 @@ class History:
         self._readings: list[Evidence] = []
         self._belief, self._exact = self.start, self._exact_start
 
-    def step(self, evidence: Evidence) -> Answer:
-        """The posteriors, and the probability of these readings given the earlier ones. Impossible ones are dropped."""
+    def step(self, evidence: Evidence, least_log10: float) -> Answer:
+        """The posteriors, and the probability of these readings given the earlier ones.
+
+        Readings that are impossible, or less likely than `least_log10`, are not taken.
+        """
         if self._unrolls:
             whole = filtered(self.network, self.before, [*self._readings, evidence], self.outputs)
             answer = Answer(whole.log10_pe - self.log10_total, whole.posteriors)
         else:
-            answer, self._belief = self._belief.answer(evidence, self.outputs), self._belief.after(evidence)
+            answer = self._belief.answer(evidence, self.outputs)
+        if answer.log10_pe < least_log10:
+            return answer
+        self._belief = self._belief if self._unrolls else self._belief.after(evidence)
         self._readings.append(evidence)
         self.log10_total += answer.log10_pe
         self._compare(evidence, answer)

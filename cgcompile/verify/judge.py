@@ -44,7 +44,12 @@ class Judge:
         self._outputs = [self.network.variables[variable].name for variable in self.job.outputs]
         self._scores: dict[tuple[int, tuple[tuple[str, str], ...]], float] = {}
         self._history = History(model, self._outputs) if self.job.transition else None
-        self._expected = [self._expect(request) for request in requests]
+        # Evidence that is less likely than this rests on a likelihood that is out of reach, and is refused.
+        self._least_log10 = -0.75 * self.job.weight_reach * math.log10(2) if self.job.soft else -math.inf
+        self._expected = [
+            _Expected(BAD_EVIDENCE) if (right.log10_p or 0) < self._least_log10 else right
+            for right in map(self._expect, requests)
+        ]
         self.impossible = len(
             {one.number for one, right in zip(requests, self._expected, strict=True) if right.status == IMPOSSIBLE}
         )
@@ -63,7 +68,7 @@ class Judge:
                     OK, None, after_many_steps(self._history.start, evidence, request.case.steps, self._outputs)
                 )
             if self._history:
-                answer = self._history.step(evidence)
+                answer = self._history.step(evidence, self._least_log10)
                 return _Expected(OK, answer.log10_pe, answer.posteriors, self._history.log10_total)
             if query in ("mpe", "map"):
                 return _Expected(OK, eliminator.best(self.network, evidence, self._outputs if query == "map" else None))
@@ -82,7 +87,10 @@ class Judge:
         """log10 P(e) by the second reference, for as many cases as are quick. It takes no likelihoods."""
         if self.job.transition or not self.network.conditional:
             return {}
-        order = Job.of(self.network, replace(self.job.options, order=tuple(self.model.report.order))).order or ()
+        order = (
+            Job.of(self.network, replace(self.job.options, gaussian=(), order=tuple(self.model.report.order))).order
+            or ()
+        )
         algorithm = AlgorithmP(self.network, [self.network.factored.variables[v].name for v in order], "complete")
         tree = algorithm.tree
         steps = sum(tree.graph.cells((*tree.domain[node], node)) for node in tree.order)
