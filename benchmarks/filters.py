@@ -1,4 +1,4 @@
-"""Health monitors: one step's RAM and instructions on emulated chips, and how far clusters are from the exact filter."""
+"""Health monitors: one step's RAM and instructions on emulated chips, and the error of clusters."""
 
 import argparse
 import itertools

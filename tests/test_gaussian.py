@@ -120,7 +120,7 @@ def test_the_c_functions(number, tolerance, slices, tmp_path):
         if (m_observe_reading(&e, M_VOLTS, 2000000000) != M_BAD_EVIDENCE || {ask} != M_BAD_EVIDENCE) return 3;
     """
     log10_pe, sound = map(float, run_c(model, tmp_path, body, SANITIZERS).split())
-    joint = np.log([0.9, 0.1]) + [log_density(3.5, 3.7, 0.05) - 20000.25, log_density(3.5, 3.4, 0.1) - 20005]
+    joint = np.add(np.log([0.9, 0.1]), [log_density(3.5, 3.7, 0.05) - 20000.25, log_density(3.5, 3.4, 0.1) - 20005])
     assert log10_pe == pytest.approx(np.logaddexp.reduce(joint) / math.log(10), abs=tolerance)
     assert sound == pytest.approx(math.exp(joint[0] - np.logaddexp.reduce(joint)), abs=tolerance)
 

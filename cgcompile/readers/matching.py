@@ -18,6 +18,7 @@ MISSING = -1
 UNKNOWN = -2
 
 _NO_READING = {"", "?", "*", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+_FAR_LIKELIER = 12.5  # as a natural logarithm: a mean, against five standard deviations from it
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 
@@ -86,7 +87,8 @@ class States(dict[str, int]):
 
     def reading(self, cell: str) -> float:
         """A cell as a number, or else NaN."""
-        return number(cell.replace(",", ".") if self._decimal_comma else cell)
+        text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+        return number(text.replace(",", ".") if self._decimal_comma else text)
 
     def _interval(self, cell: str) -> int | None:
         return state_of_reading(self._bounds, self.reading(cell)) if self._bounds else None
@@ -158,9 +160,18 @@ class Readings(States):
         super().__init__(variable, None, decimal_comma)
 
     def _candidates(self, cell: str) -> list[int]:
-        return [0] * math.isfinite(self.reading(cell))
+        return [0] * (math.isfinite(self.reading(cell)) and not self._may_be_thousands(cell))
+
+    def _may_be_thousands(self, cell: str) -> bool:
+        """Whether a cell such as 3,700 fits the sensor far better as 3700. Nothing else could tell the two apart."""
+        if not (self._decimal_comma and _THOUSANDS.fullmatch(cell.strip())):
+            return False
+        literal, whole = (self._variable.log_densities(self.reading(cell) * scale).max() for scale in (1, 1000))
+        return bool(whole > literal + _FAR_LIKELIER)
 
     def problem(self, cell: str) -> str:
+        if self._may_be_thousands(cell):
+            return f"the reading {quoted(cell.strip())} of {self._title} seems to have a thousands mark; remove it"
         return f"{self._title} is a Gaussian sensor, and {quoted(cell.strip())} is not a finite number"
 
 

@@ -92,7 +92,7 @@ def fold(problem: Problem, allowance: int, leaf_cells: int) -> Problem:
 def _with_tables_absorbed(problem: Problem) -> Problem:
     """Multiply each table into one that has all its variables, where that stays small. A filter has many such."""
     kept: list[Factor] = []
-    holders = defaultdict(list)  # for each variable, the places in `kept` of the tables that have it
+    holders: dict[int, list[int]] = defaultdict(list)  # for each variable, the places in `kept` of its tables
     for factor in sorted(problem.factors, key=lambda factor: -len(factor.scope)):
         for place in holders[factor.scope[0]] if factor.scope else ():
             both = [kept[place], factor]

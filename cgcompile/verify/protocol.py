@@ -184,7 +184,8 @@ class Protocol:
             return reply
         if reply.query in ("mpe", "map"):
             codes = zip(signature.variables, np.frombuffer(rest, self._code).tolist(), strict=False)
-            return replace(reply, states={network.variables[v].name: code - 1 for v, code in codes if code})
+            chosen = {network.variables[v].name: code - 1 for v, code in codes if code and v in network.discrete}
+            return replace(reply, states=chosen)
         if reply.query == "filter":
             reply = replace(reply, log10_total=_log10(rest[-self._total.itemsize :], self._total))
         kind, one = (self._scaled["mantissa"], 1) if signature.number.is_real else (np.dtype("<i4"), 2**30)

@@ -78,6 +78,14 @@ def test_other_formats_leave_continuous_nodes_out(tmp_path, name, old, new):
     assert list(network.left_out) == ["t"] and network.digest == cgcompile.load(DATA / name).digest
 
 
+def test_a_thousands_mark_is_not_taken_for_a_decimal_comma(tmp_path, capsys):
+    (tmp_path / "log.csv").write_text("mv;flow\n3700;3,700\n3,700;\N{MINUS SIGN}1\n")
+    options = ["--gaussian", "mv=seal:3400/100,3700/50", "--cases", str(tmp_path / "log.csv"), "--json"]
+    assert main(["run", str(PUMP), *options]) == 1
+    first, second = (case["status"] for case in json.loads(capsys.readouterr().out)["cases"])
+    assert first == "ok" and "'3,700' of 'mv' seems to have a thousands mark" in second
+
+
 def test_a_log_holds_readings(tmp_path, capsys):
     (tmp_path / "log.csv").write_text("Flow;load\n2,5;high\n;low\nfull;low\n1e12;low\n")
     assert main(["run", str(PUMP), "--cases", str(tmp_path / "log.csv"), "--json"]) == 1
