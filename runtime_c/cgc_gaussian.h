@@ -16,16 +16,20 @@
 
 CGC_INLINE int32_t cgc_unbiased(uint32_t half) { return (int32_t)(uint16_t)half - CGC_NORMAL_BIAS; }
 
+/* A routine of its own, as avr-gcc 5 fails on 64 bits at a fixed offset in program memory. */
+CGC_APART uint64_t cgc_normal_word(const CGC_ROM uint64_t normal[], size_t which) { return normal[which]; }
+
 CGC_APART void cgc_write_density(cgc_weight_t *out, const CGC_ROM uint64_t normal[], const cgc_real_t *reading)
 {
-    const uint32_t upper = (uint32_t)(normal[CGC_NORMAL_REST] >> 32U);
-    const uint32_t lower = (uint32_t)normal[CGC_NORMAL_REST];
+    const uint64_t rest = cgc_normal_word(normal, CGC_NORMAL_REST);
+    const uint32_t upper = (uint32_t)(rest >> 32U);
+    const uint32_t lower = (uint32_t)rest;
     const int32_t point = cgc_unbiased(upper) + reading->exponent; /* the fraction bits of the fixed point */
     const int32_t lift = cgc_unbiased(lower >> 16U);               /* those that a large mean left no room for */
     int32_t whole = -2 * CGC_WEIGHT_REACH;                         /* until it is found to be within reach */
     uint64_t fraction = 0U;
     if (point < 0) {
-        const uint64_t mean = normal[CGC_NORMAL_MEAN];
+        const uint64_t mean = cgc_normal_word(normal, CGC_NORMAL_MEAN);
         const uint64_t size = cgc_shifted(reading->magnitude, point);
         const bool same_side = reading->negative == ((upper >> 16U) != 0U);
         uint64_t distance;
@@ -38,14 +42,16 @@ CGC_APART void cgc_write_density(cgc_weight_t *out, const CGC_ROM uint64_t norma
         }
         if (cgc_shifted(distance, lift - 61) == 0U) {
             /* Near the mean, where a filter adds up small differences, the square has more fraction bits. */
-            const uint64_t w = cgc_top_half_of(cgc_shifted(distance, lift), normal[CGC_NORMAL_SLOPE]);
+            const uint64_t slope = cgc_normal_word(normal, CGC_NORMAL_SLOPE);
+            const uint64_t w = cgc_top_half_of(cgc_shifted(distance, lift), slope);
             const int32_t room = ((uint32_t)(w >> 32U) < 0x00200000U) ? (int32_t)11 : (int32_t)3;
             const uint64_t high = cgc_shifted(w, room);
             const uint64_t square = cgc_top_half_of(high, high);
             const uint64_t part = cgc_shifted(square, 36 - (2 * room));
-            fraction = normal[CGC_NORMAL_FRACTION] - part;
+            const uint64_t at_mean = cgc_normal_word(normal, CGC_NORMAL_FRACTION);
+            fraction = at_mean - part;
             whole = cgc_unbiased(lower) - (int32_t)(uint32_t)cgc_shifted(square, -28 - (2 * room));
-            whole -= (part > normal[CGC_NORMAL_FRACTION]) ? 1 : 0;
+            whole -= (part > at_mean) ? 1 : 0;
         }
     }
     cgc_write_power(out, whole, fraction);

@@ -1,5 +1,6 @@
 """Fixtures for every test: a private build cache, the corpus, and tools that may be missing."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -11,6 +12,12 @@ def _missing(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def pytest_collection_finish():
+    """Planning makes millions of short-lived objects. Collecting them less often takes a tenth off the tests' time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
