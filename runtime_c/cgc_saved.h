@@ -136,6 +136,9 @@ CGC_INLINE const CGC_ROM cgc_carried_t *cgc_saved_variable(const cgc_saved_t *sa
     return &cgc_carried[cgc_saved_entry(saved, i) % CGC_BEGINS_PART];
 }
 
+/* A routine of its own, as avr-gcc 5 fails to compare this with a constant while it is in program memory. */
+CGC_APART size_t cgc_part_of(const CGC_ROM cgc_carried_t *variable) { return variable->part; }
+
 /* Check the layout and the cells of bytes whose head is in order, and finish `saved`. Zero, or else what is wrong. */
 CGC_APART uint8_t cgc_check_cells(cgc_saved_t *saved, size_t size)
 {
@@ -152,7 +155,7 @@ CGC_APART uint8_t cgc_check_cells(cgc_saved_t *saved, size_t size)
             const CGC_ROM cgc_carried_t *const variable = cgc_saved_variable(saved, i);
             valid = cells <= ((room - saved->cells) / variable->states);
             cells *= variable->states;
-            used += (variable->part == CGC_UNUSED) ? 0U : 1U;
+            used += (cgc_part_of(variable) == CGC_UNUSED) ? 0U : 1U;
         }
         if (cgc_saved_entry(saved, i + 1U) >= CGC_BEGINS_PART) {
             saved->cells += cells;
@@ -323,7 +326,7 @@ CGC_APART void cgc_take_parts(cgc_belief_t *belief, const cgc_saved_t *saved)
         } while (cgc_saved_entry(saved, from.end) < CGC_BEGINS_PART);
         CGC_ROLLED
         for (size_t i = from.first; i != from.end; i++) {
-            const size_t part = cgc_saved_variable(saved, i)->part;
+            const size_t part = cgc_part_of(cgc_saved_variable(saved, i));
             size_t earliest = from.first;
             CGC_ROLLED
             while (cgc_saved_variable(saved, earliest)->part != part) {
@@ -386,7 +389,7 @@ CGC_INLINE bool cgc_start_from(cgc_belief_t *belief, const cgc_marginal_t margin
     CGC_ROLLED
     for (size_t v = 0U; valid && (v != CGC_LENGTH(cgc_carried)); v++) {
         const uint32_t first = (uint32_t)cgc_carried[v].variable << 16U;
-        if (cgc_carried[v].part != CGC_UNUSED) {
+        if (cgc_part_of(&cgc_carried[v]) != CGC_UNUSED) {
             valid = cgc_given_share(marginals, count, first, first + cgc_carried[v].states, &share, &found);
             valid = valid && (((share.exponent == CGC_EXPONENT_OF_ONE) && (share.high <= 0x82000000U)) ||
                               (((share.exponent + 1U) == CGC_EXPONENT_OF_ONE) && (share.high >= 0xFC000000U)));
@@ -398,12 +401,13 @@ CGC_INLINE bool cgc_start_from(cgc_belief_t *belief, const cgc_marginal_t margin
         CGC_ROLLED
         for (size_t v = 0U; v != CGC_LENGTH(cgc_carried); v++) {
             const CGC_ROM cgc_carried_t *const variable = &cgc_carried[v];
+            const size_t part = cgc_part_of(variable);
             CGC_ROLLED
-            for (size_t cell = 0U; (variable->part != CGC_UNUSED) && (cell != cgc_parts[variable->part].cells); cell++) {
+            for (size_t cell = 0U; (part != CGC_UNUSED) && (cell != cgc_parts[part].cells); cell++) {
                 const size_t digit = (cell / variable->stride) % variable->states;
                 const uint32_t state = ((uint32_t)variable->variable << 16U) + (uint32_t)digit;
                 (void)cgc_given_share(marginals, count, state, state + 1U, &share, &found);
-                cgc_apply_factor(&belief->cell[cgc_parts[variable->part].first + cell], &share);
+                cgc_apply_factor(&belief->cell[cgc_parts[part].first + cell], &share);
             }
         }
         cgc_set_one(&share);
