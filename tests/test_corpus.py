@@ -61,7 +61,9 @@ def test_networks_and_cases(corpus, name, number, shard):
 @pytest.mark.parametrize("name", ["formats", "uai-solved"])
 def test_other_tools_files(corpus, name, shard):
     for entry in entries(corpus, name, shard):
-        check(corpus, entry, "f64", with_mpe=True, optimize="size")  # these test the readers, and `size` builds soonest
+        # These test the readers, so each builds the least that its answers need.
+        has_posteriors = any("posteriors" in case for case in entry["cases"])
+        check(corpus, entry, "f64", with_mpe=not has_posteriors, optimize="size")
 
 
 REFUSED = {

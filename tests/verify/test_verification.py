@@ -123,6 +123,14 @@ def test_a_small_filter_on_an_uno(build):
     assert verify(build(networks.permanent_fault(), "atmega328p", soft=["sensor"], self_test=True), 20).failures == ()
 
 
+@pytest.mark.parametrize("target", ["atmega328p", "atmega2560"])
+def test_parts_and_a_gaussian_sensor_in_program_memory(build, target):
+    options = {"inputs": ["s0", "g"], "outputs": ["f0", "f1"], "gaussian": "g=f1:3.7/0.05,3.4/0.1"}
+    model = build(networks.faults(3), target, **options)
+    assert len(model.report.parts) == 2
+    assert verify(model, 12).failures == ()
+
+
 @pytest.mark.parametrize("network", [networks.markov_network(2, scale=1e30), networks.random_network(4, noisy=True)])
 def test_factors_and_noisy_max(build, network):
     assert verify(build(network, "host", queries=QUERIES), 30).failures == ()

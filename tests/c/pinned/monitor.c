@@ -10,6 +10,8 @@
 #define CGC_PLAIN 0
 #define CGC_EXPONENT_BYTES 4
 #define CGC_SOFT_INPUTS 0
+#define CGC_SENSORS 0
+#define CGC_FILTER 1
 #define CGC_DROPS_STATES 0
 #define CGC_CHECKS_INPUTS 0
 #define CGC_CHECKS_TALLIES 0
@@ -18,6 +20,7 @@
 #define CGC_FAST_WALK 0
 #define CGC_UNROLLED 0
 #define CGC_KINDS 0U
+#define CGC_WIDE_SCALES 0
 #define CGC_LOOPS 0
 #define CGC_ODOMETER 0
 #define CGC_RESCALES 0
@@ -25,7 +28,7 @@
 #define CGC_INPUTS 2U
 #define CGC_FIRST_DIGIT 4U
 #define CGC_ZEROED 4U
-#define CGC_ENTRY_ONE 0x3FF0000000000000U
+#define CGC_ENTRY_ONE 0x80000000000003FFU
 
 #include "cgc_core.h"
 
@@ -50,6 +53,23 @@ typedef struct {
     uint8_t flags;
 } cgc_variable_t;
 
+/* One part of the belief. */
+typedef struct {
+    uint32_t first; /* among the belief's cells */
+    uint32_t cells;
+    uint32_t before; /* where a step wants it among the workspace's */
+    uint32_t after; /* where the step leaves its next value */
+} cgc_part_t;
+
+/* A variable that the model carries from step to step. */
+typedef struct {
+    uint32_t stride; /* within its part */
+    uint16_t part;
+    uint16_t states;
+    uint16_t variable; /* its number in the header */
+    uint16_t filed; /* which of these has this place in the model's file */
+} cgc_carried_t;
+
 #include "cgc_numbers.h"
 #include "cgc_long.h"
 
@@ -65,39 +85,50 @@ static const CGC_TABLE monitor_state_t cgc_origins[1] = {
 
 /* Where each buffer starts among the cells, and which register holds what. Buffers that are never needed at the same
  * time share cells. Below, tables that are equal share one array, which is named after the first. */
+#define CGC_BELIEF_IN_FAULT 1U
+#define CGC_POSTERIOR_OF_FAULT 1U
 #define CGC_EVIDENCE_ON_STARTED 3U
 
 /* The tables that the evidence selects from, and constants in the order of their first use. */
-static const CGC_TABLE cgc_entry_t cgc_tape_entries[22] = {
-    /* From P(fault (a step ago) | (started)) times P(fault | (started), fault (a step ago)). A row for each reading
-     * of (started) and state of fault (a step ago), the last changing fastest. A column for each state of fault. */
-    0x3FDFF7CED916872BU, 0x3F40624DD2F1A9FCU, 0x3FDFF7CED916872BU, 0x3F40624DD2F1A9FCU, 0x3FF0000000000000U,
-    0x0000000000000000U, 0x0000000000000000U, 0x3FF0000000000000U,
+static const CGC_TABLE cgc_entry_t cgc_tape_entries[18] = {
     /* gates of 2 states */
-    0x3FF0000000000000U, 0x3FF0000000000000U, 0x0000000000000000U, 0x3FF0000000000000U, 0x0000000000000000U,
+    0x80000000000003FFU, 0x80000000000003FFU, 0x0000000000000000U, 0x80000000000003FFU, 0x0000000000000000U,
+    /* From P(fault | (started)). A row for each reading of (started), the last changing fastest. A column for each
+     * state of fault. */
+    0xFFBE76C8B4395BFEU, 0x83126E978D4FE3F5U, 0x80000000000003FFU, 0x80000000000003FFU,
     /* From P(sensor | fault). A row for each reading of sensor (no reading first), the last changing fastest. A
      * column for each state of fault. */
-    0x3FF0000000000000U, 0x3FF0000000000000U, 0x3FECCCCCCCCCCCCDU, 0x3FB9999999999998U, 0x3FB999999999999AU,
-    0x3FECCCCCCCCCCCCDU,
+    0x80000000000003FFU, 0x80000000000003FFU, 0xE666666666666BFEU, 0xCCCCCCCCCCCCC3FBU, 0xCCCCCCCCCCCCD3FBU,
+    0xE666666666666BFEU,
     /* for the posterior of sensor */
-    0x3FECCCCCCCCCCCCDU, 0x3FB9999999999998U, 0x3FB999999999999AU,
+    0xE666666666666BFEU, 0xCCCCCCCCCCCCC3FBU, 0xCCCCCCCCCCCCD3FBU,
 };
 
 /* Runs of like jobs. */
-static const CGC_TABLE uint16_t cgc_tape[74] = {
-    /* value of fault (a step ago) */
-    22U, 3U, 4U, 3U, 4U, 0U, 8U, 8U, 38U, 4U, 4U, 8U, 12U, 42U,
-    /* value of fault */
-    26U, 1U, 2U, 3U, 36U, 32U, 38U, 40U, 36U, 42U, 22U, 2U, 2U, 3U, 36U, 52U, 46U, 40U, 56U, 50U, 14U, 44U, 48U,
-    50U,
+static const CGC_TABLE uint16_t cgc_tape[56] = {
+    /* adjoint of sensor */
+    26U, 1U, 2U, 3U, 4U, 0U, 22U, 8U, 4U, 26U, 22U, 3U, 2U, 3U, 20U, 20U, 22U, 24U, 24U, 26U,
     /* posterior of fault */
-    3U, 40U, 56U, 18U, 14U, 44U, 14U,
-    /* posterior of fault */
-    12U, 30U, 16U, 34U,
+    22U, 2U, 2U, 3U, 20U, 36U, 6U, 24U, 40U, 10U,
     /* posterior of sensor */
-    2U, 36U, 76U, 40U, 80U, 46U, 40U, 76U, 36U, 84U, 38U, 26U, 2U, 2U, 3U, 44U, 32U, 22U, 36U, 36U, 26U,
+    2U, 20U, 60U, 24U, 64U, 30U, 24U, 60U, 20U, 68U, 22U, 26U, 2U, 2U, 3U, 28U, 0U, 14U, 20U, 4U, 18U,
     /* value of the whole */
-    14U, 48U, 2U, 30U,
+    14U, 4U, 8U, 2U, 30U,
+};
+
+/* first, cells, before, after */
+static const CGC_TABLE cgc_part_t cgc_parts[1] = {
+    {0, 2, CGC_BELIEF_IN_FAULT, CGC_POSTERIOR_OF_FAULT}, /* fault */
+};
+
+/* stride, part, states, variable, filed */
+static const CGC_TABLE cgc_carried_t cgc_carried[1] = {
+    {1, 0, 2, 0, 0}, /* fault */
+};
+
+/* What a belief's own layout must be. */
+static const CGC_TABLE uint16_t cgc_layout[6] = {
+    1U, 6U, 32768U, 0U, 0U, 0U,
 };
 
 #include "cgc_evidence.h"
@@ -117,18 +148,37 @@ CGC_ROUTINE void cgc_filter_pass(cgc_fast_t *cells, cgc_state_t *registers)
 {
     (void)cells;
     (void)registers;
-    cgc_replay(&cgc_tape[0], &cgc_tape[74], cells, registers, cgc_tape_entries);
+    cgc_replay(&cgc_tape[0], &cgc_tape[56], cells, registers, cgc_tape_entries);
 }
 
-#define CGC_BELIEF_MODEL 0x6E0CC258U
-#define CGC_BELIEF_VARIABLES 0xE52041B5U
-#define CGC_BELIEF_CELLS 2U
+#define CGC_BELIEF_MODEL 0xE52041B5U
+#define CGC_FORMAT_1_MODEL 0x6E0CC258U
+#define CGC_LAYOUT_CHECKSUM 0xA0FB3653U
+#define CGC_BELIEF_REACH 0x10000000U
+#define CGC_ONE_WHOLE_PART 1
 typedef monitor_belief_t cgc_belief_t;
+typedef monitor_marginal_t cgc_marginal_t;
 #include "cgc_filter.h"
 
 void monitor_init(monitor_belief_t *belief)
 {
     cgc_start_belief(belief);
+}
+
+monitor_status_t monitor_init_from(monitor_belief_t *belief, const monitor_marginal_t marginals[], size_t count)
+{
+    return cgc_start_from(belief, marginals, count) ? CGC_OK : CGC_BAD_EVIDENCE;
+}
+
+void monitor_save_belief(const monitor_belief_t *belief, uint8_t bytes[MONITOR_BELIEF_BYTES])
+{
+    cgc_save_belief(belief, bytes);
+}
+
+monitor_status_t monitor_load_belief(monitor_belief_t *belief, const uint8_t bytes[], size_t size)
+{
+    cgc_saved_t saved;
+    return (cgc_load_belief(belief, bytes, size, &saved) == 0U) ? CGC_OK : CGC_BAD_BELIEF;
 }
 
 monitor_status_t monitor_step(
@@ -137,9 +187,10 @@ monitor_status_t monitor_step(
 {
     cgc_wide_t *const cells = workspace->cells.wide;
     cgc_state_t *const registers = workspace->registers;
+    cgc_wide_t mass;
     cgc_wide_t total;
     uint8_t status = cgc_observe(cgc_variables, CGC_INPUTS, evidence, registers);
-    if (!cgc_load_belief(belief, &cells[1], &total)) {
+    if (!cgc_begin_step(belief, cells, &mass, &total)) {
         status = CGC_BAD_BELIEF;
     }
     if (status == CGC_OK) {
@@ -148,27 +199,22 @@ monitor_status_t monitor_step(
         if (cgc_wide_is_zero(&cells[0])) {
             status = CGC_IMPOSSIBLE;
         } else {
-            cgc_wide_export(&result->pe, &cells[0]);
-            cgc_wide_product(&total, &total, &cells[0]);
-            cgc_wide_posteriors(&cgc_variables[0], 2U, cells, 3U, result->posterior);
-            cgc_update_belief(belief, &cells[7], &total);
+            cgc_wide_posteriors(&cgc_variables[0], 2U, cells, 1U, result->posterior);
+            cgc_end_step(belief, cells, &mass, &total, &result->pe);
         }
     }
     return status;
 }
 
-void monitor_is_bcca97b0(void) {}
+void monitor_is_9fea5e11(void) {}
 
 monitor_status_t monitor_observe(monitor_evidence_t *evidence, monitor_constant_t state)
 {
-    uint8_t status = CGC_OK;
-    if (cgc_names_state(state, CGC_INPUTS, 0U)) {
+    const bool taken = cgc_names_state(state, CGC_INPUTS, 0U);
+    if (taken) {
         evidence->state[cgc_variable_in(state)] = (cgc_state_t)(cgc_state_in(state) + 1U);
-    } else {
-        evidence->rejected = 1U;
-        status = CGC_BAD_EVIDENCE;
     }
-    return status;
+    return cgc_verdict(evidence, taken);
 }
 
 void monitor_forget(monitor_evidence_t *evidence, monitor_constant_t variable)

@@ -10,6 +10,8 @@
 #define CGC_PLAIN 1
 #define CGC_EXPONENT_BYTES 4
 #define CGC_SOFT_INPUTS 0
+#define CGC_SENSORS 0
+#define CGC_FILTER 0
 #define CGC_DROPS_STATES 0
 #define CGC_CHECKS_INPUTS 0
 #define CGC_CHECKS_TALLIES 0
@@ -18,6 +20,7 @@
 #define CGC_FAST_WALK 0
 #define CGC_UNROLLED 0
 #define CGC_KINDS 0U
+#define CGC_WIDE_SCALES 0
 #define CGC_LOOPS 0
 #define CGC_ODOMETER 0
 #define CGC_RESCALES 0
@@ -131,18 +134,15 @@ straight_status_t straight_infer(
     return status;
 }
 
-void straight_is_5393af51(void) {}
+void straight_is_570a90bc(void) {}
 
 straight_status_t straight_observe(straight_evidence_t *evidence, straight_constant_t state)
 {
-    uint8_t status = CGC_OK;
-    if (cgc_names_state(state, CGC_INPUTS, 0U)) {
+    const bool taken = cgc_names_state(state, CGC_INPUTS, 0U);
+    if (taken) {
         evidence->state[cgc_variable_in(state)] = (cgc_state_t)(cgc_state_in(state) + 1U);
-    } else {
-        evidence->rejected = 1U;
-        status = CGC_BAD_EVIDENCE;
     }
-    return status;
+    return cgc_verdict(evidence, taken);
 }
 
 void straight_forget(straight_evidence_t *evidence, straight_constant_t variable)

@@ -10,6 +10,8 @@
 #define CGC_PLAIN 0
 #define CGC_EXPONENT_BYTES 4
 #define CGC_SOFT_INPUTS 0
+#define CGC_SENSORS 0
+#define CGC_FILTER 0
 #define CGC_DROPS_STATES 0
 #define CGC_CHECKS_INPUTS 0
 #define CGC_CHECKS_TALLIES 0
@@ -18,6 +20,7 @@
 #define CGC_FAST_WALK 0
 #define CGC_UNROLLED 0
 #define CGC_KINDS 0U
+#define CGC_WIDE_SCALES 0
 #define CGC_LOOPS 0
 #define CGC_ODOMETER 0
 #define CGC_RESCALES 0
@@ -125,18 +128,15 @@ tape_status_t tape_infer(
     return status;
 }
 
-void tape_is_34d112a2(void) {}
+void tape_is_454af3e9(void) {}
 
 tape_status_t tape_observe(tape_evidence_t *evidence, tape_constant_t state)
 {
-    uint8_t status = CGC_OK;
-    if (cgc_names_state(state, CGC_INPUTS, 0U)) {
+    const bool taken = cgc_names_state(state, CGC_INPUTS, 0U);
+    if (taken) {
         evidence->state[cgc_variable_in(state)] = (cgc_state_t)(cgc_state_in(state) + 1U);
-    } else {
-        evidence->rejected = 1U;
-        status = CGC_BAD_EVIDENCE;
     }
-    return status;
+    return cgc_verdict(evidence, taken);
 }
 
 void tape_forget(tape_evidence_t *evidence, tape_constant_t variable)
