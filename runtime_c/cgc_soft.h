@@ -259,9 +259,4 @@ CGC_APART void cgc_weigh_plain(const CGC_ROM cgc_variable_t variables[], size_t 
 }
 #endif
 
-#include "cgc_exp.h"
-#if CGC_SENSORS > 0
-#include "cgc_gaussian.h"
-#endif
-
 #endif

@@ -99,14 +99,9 @@ def test_a_rerun_of_statements_that_the_fast_pass_runs_as_scaled_rows():
 @each_number
 def test_likelihoods_of_any_size_multiply_pe_as_given(number):
     model = cgcompile.compile(sensors(3), soft=["s0", "s1", "cause"], number=number, queries=["posteriors", "mpe"])
-    for likelihoods in ([1e300, 3e300], [1e-300, 3e-300], [1e30, 1e-30], [0.0, 7.0], [0.0, 0.0]):
+    for likelihoods in ([1e300, 3e300], [1e-300, 3e-300], [1e30, 1e-30], [1e100, 1e-100], [0.0, 7.0], [0.0, 0.0]):
         evidence = {"s0": likelihoods, "s1": likelihoods, "cause": likelihoods, "sure": "b"}
         assert_equals_the_eliminator(model, evidence, TOLERANCE[number])
-
-
-def test_likelihoods_that_f32_cannot_hold_are_refused():
-    with pytest.raises(cgcompile.EvidenceError, match="span more than f32"):
-        cgcompile.compile(sensors(1), soft=["s0"], number="f32").infer({"s0": [1e100, 1e-100]})
 
 
 def test_sixty_causes_of_a_noisy_or_run_in_16_kb():

@@ -21,6 +21,7 @@ def entries(corpus, name, shard):
 
 
 def check(corpus, entry, number, with_mpe, optimize):
+    """Check the entry's answers, and return its network."""
     network, cases, tolerance = cgcompile.load(corpus / entry["model"]), entry["cases"], TOLERANCE[number]
     soft = sorted({name for case in cases for name, given in case["evidence"].items() if not isinstance(given, str)})
     options = {"number": number, "soft": soft, "effort": "low", "optimize": optimize}
@@ -46,6 +47,7 @@ def check(corpus, entry, number, with_mpe, optimize):
             best = cgcompile.compile(network, queries=["map"], outputs=list(states), **options).map(evidence)
             assert best.states == states
             assert 10 ** (best.log10_p - result.log10_pe) == pytest.approx(case["explain"]["posterior"], abs=tolerance)
+    return network
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -63,7 +65,11 @@ def test_other_tools_files(corpus, name, shard):
     for entry in entries(corpus, name, shard):
         # These test the readers, so each builds the least that its answers need.
         has_posteriors = any("posteriors" in case for case in entry["cases"])
-        check(corpus, entry, "f64", with_mpe=not has_posteriors, optimize="size")
+        network = check(corpus, entry, "f64", with_mpe=not has_posteriors, optimize="size")
+        for case in entry["cases"]:
+            if has_posteriors and "log10_mpe" in case:
+                best = eliminator.best(network, case["evidence"])
+                assert best == pytest.approx(case["log10_mpe"], abs=TOLERANCE["f64"]), entry["model"]
 
 
 REFUSED = {
