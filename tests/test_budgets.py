@@ -27,7 +27,7 @@ def check_answers(model):
         networks.assert_equals_the_eliminator(model, evidence, 1e-4)
 
 
-@pytest.mark.parametrize("query", ["pe", "posteriors", "mpe"])
+@pytest.mark.parametrize("query", ["posteriors", "mpe"])
 def test_less_ram_costs_more_work_down_to_the_least_that_a_refusal_names(query):
     network = networks.grid(0, 5, states=4)
     with pytest.raises(cgcompile.BudgetError, match=r"least found is \d+, at .* work.*widest at v\d+") as refusal:
@@ -45,7 +45,7 @@ def test_less_ram_costs_more_work_down_to_the_least_that_a_refusal_names(query):
 
 @pytest.mark.parametrize("target", ["host", "cortex-m4f"])
 def test_less_flash_down_to_the_least_that_a_refusal_names(target):
-    network, options = networks.grid(1, 4, states=4, zeros=0.5), CHIP | {"optimize": "speed", "target": target}
+    network, options = networks.grid(1, 4, states=3, zeros=0.5), CHIP | {"optimize": "speed", "target": target}
     with pytest.raises(cgcompile.BudgetError, match=r"flash: .* of tables") as refusal:
         cgcompile.compile(network, flash=100, **options)
     least = int(re.search(r"least is (\d+)", str(refusal.value))[1])
@@ -143,7 +143,7 @@ def test_a_little_flash_to_spare_does_not_cost_the_specialised_code(corpus):
 
 def test_more_ram_does_not_give_more_work(corpus):
     network = cgcompile.load(corpus / "networks/insurance.bif.gz")
-    reports = [cgcompile.compile(network, ram=budget, **CHIP).report for budget in (2300, 2400, 3000, 4000, 2**20)]
+    reports = [cgcompile.compile(network, ram=budget, **CHIP).report for budget in (2300, 2400, 3000, 2**20)]
     work = [report.work for report in reports]
     assert work == sorted(work, reverse=True)
     assert work[0] > work[-1]

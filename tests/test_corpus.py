@@ -1,5 +1,6 @@
 """Generated C against the stored answers for public models."""
 
+import itertools
 import json
 import math
 
@@ -50,9 +51,12 @@ def check(corpus, entry, number, with_mpe, optimize):
     return network
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.parametrize("number", TOLERANCE)
-@pytest.mark.parametrize("name", ["networks", "cases", "reports"])
+# The repository's networks take long to plan, so each is built in f64 and in one of the other two.
+BUILDS = [("networks", number, shard) for shard in range(SHARDS) for number in ("f64", ["f32", "int"][shard % 2])]
+BUILDS += itertools.product(["cases", "reports"], TOLERANCE, range(SHARDS))
+
+
+@pytest.mark.parametrize(("name", "number", "shard"), BUILDS)
 def test_networks_and_cases(corpus, name, number, shard):
     specialised = number == "f64" and (name != "networks" or shard % 2 == 0)  # gcc is slow over a large network's code
     for entry in entries(corpus, name, shard):

@@ -116,7 +116,13 @@ def test_the_m55_runs_vector_code_far_into_its_flash(build, need, cc):
 def test_filters_and_their_self_test(build, target):
     found = verify(build(networks.random_dynamic_network(1), target, soft=["v1"], self_test=True), 50)
     assert found.failures == ()
-    assert target == "host" or set(found.counts) == {"filter", "self_test"}
+    assert target == "host" or set(found.counts) == {
+        "filter",
+        "self_test",
+        "save_belief",
+        "load_belief",
+        "log_likelihood",
+    }
 
 
 def test_a_small_filter_on_an_uno(build):
