@@ -14,6 +14,11 @@ def _missing(reason):
     pytest.skip(reason)
 
 
+def pytest_collection_modifyitems(items):
+    """The MISRA tests share two minutes of set-up. Run first, they stay on one worker and leave no other idle."""
+    items.sort(key=lambda item: item.path.name != "test_misra.py")
+
+
 def pytest_collection_finish():
     """Planning makes millions of short-lived objects. Collecting them less often takes a tenth off the tests' time."""
     gc.freeze()
