@@ -13,11 +13,8 @@ from cgcompile.model.job import Job
 from cgcompile.model.parts import Group, links
 
 _SLOW_TO_PLAN = 2**12  # cells of a belief
-_CLUSTER_CELLS = (
-    16,
-    4,
-    1,
-)  # tried in turn. Larger clusters are more accurate, but a step's time grows with their product
+# Tried in turn. Larger clusters are more accurate, but a step's time grows with their product.
+_CLUSTER_CELLS = (16, 4, 1)
 
 
 def check_belief(job: Job) -> None:

@@ -8,9 +8,9 @@ from cgcompile.host.answers import Result
 from cgcompile.host.evidence import Evidence, by_state
 from cgcompile.host.library import ffi
 from cgcompile.model.errors import EvidenceError, nearest
+from cgcompile.readers.draft import ROW_TOLERANCE
 
 Marginals = Mapping[str, Any]  # for each carried variable, its probabilities: a sequence, or a mapping by state
-_SUM_TOLERANCE = 0.01  # as for a row of a model's table
 _PROBLEMS = {  # by the codes of runtime_c/cgc_saved.h
     1: "is damaged or cut short",
     2: "is of other variables or states than this model carries; in format 1, of another model or number type",
@@ -65,7 +65,7 @@ class Belief:
             if name not in marginals:
                 raise EvidenceError(f"marginals must be given for every carried variable, and {name!r} has none")
             own = by_state(name, marginals[name], variables[variable].states, "probabilities")
-            if not ((own >= 0).all() and abs(own.sum() - 1) <= _SUM_TOLERANCE):
+            if not ((own >= 0).all() and abs(own.sum() - 1) <= ROW_TOLERANCE):
                 raise EvidenceError(f"the probabilities of {name!r} must not be negative, and must sum to one")
             constants += [signature.variables.index(variable) << 16 | state for state in range(len(own))]
             probabilities += (own / own.sum()).tolist()

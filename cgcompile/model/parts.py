@@ -46,7 +46,8 @@ def independent_parts(step: Transition, inputs: Group, required: Group, outputs:
     groups = defaultdict(list)
     for variable in carried:
         groups[leaders.get(variable, variable)].append(variable)
-    return Parts(*[tuple(map(tuple, groups.values()))] * 2)
+    parts = tuple(map(tuple, groups.values()))
+    return Parts(groups=parts, independent=parts)
 
 
 def _carried(step: Transition, named: Iterable[int]) -> Group:

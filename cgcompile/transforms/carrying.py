@@ -59,8 +59,7 @@ def carry(job: Job, domains: Domains, smallest: float) -> tuple[list[Table], tup
                 values = initial.values[..., None, :] * same
                 first[current] = Table((*initial.scope[:-1], previous, current), values)
                 del first[previous]  # the belief weighs it, and nothing else does
-        weights, after = (tuple(key(v) if v in domains.indexed else v for v in own) for own in (axes, group))
-        parts.append(Carried(Weights(weights), after, tuple(flows)))
+        parts.append(Carried(Weights(domains.axes(axes)), domains.axes(group), tuple(flows)))
     tables = [either(step.started, first[child], later[child]) for child in first if child not in merged]
     return tables, tuple(parts), merged
 

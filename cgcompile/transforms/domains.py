@@ -1,6 +1,7 @@
 """The states that can occur. They are the same for all of a model's queries, so evidence has one encoding."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from cgcompile.etree.tree import Scope
 from cgcompile.model.errors import ModelError
 from cgcompile.model.job import Job
 from cgcompile.model.network import Network
+from cgcompile.transforms.factors import key
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Domains:
     def sizes(self) -> Scope:
         """The number of kept states of each variable."""
         return tuple(map(len, self.kept))
+
+    def axes(self, variables: Iterable[int]) -> Scope:
+        """The axes of a factor over these variables: a key for each indexed one, and otherwise the variable."""
+        return tuple(key(variable) if variable in self.indexed else variable for variable in variables)
 
     @classmethod
     def of(cls, job: Job) -> Domains:

@@ -117,9 +117,7 @@ def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: Sec
         values = np.asarray(table.values[np.ix_(*(domains.kept[variable] for variable in table.scope))])
         shift = math.ceil(math.log2(values.max())) if not network.conditional and values.any() else 0
         exponent += shift
-        factor = Factor(
-            tuple(key(axis) if axis in domains.indexed else axis for axis in table.scope), values, (table.scope,)
-        )
+        factor = Factor(domains.axes(table.scope), values, (table.scope,))
         if apart.intersection(table.scope[-1:]):
             prior, rest = split_prior(factor)
             priors.append(prior)
@@ -133,7 +131,7 @@ def pose(job: Job, domains: Domains, query: str, wanted: Scope, second_pass: Sec
         sizes=domains.sizes,
         variables=variables,
         factors=tuple(factors),
-        weights=tuple(Weights(tuple(key(v) if v in domains.indexed else v for v in own)) for own in weighed.values()),
+        weights=tuple(Weights(domains.axes(own)) for own in weighed.values()),
         observable=frozenset(job.inputs).intersection(variables) - apart,
         wanted=wanted,
         smallest=smallest,
